@@ -1,0 +1,1 @@
+"""memwiki: a shared memory for coding agents."""

@@ -1,0 +1,1 @@
+"""What every layer needs: the data folder, settings, errors, atomic files and locks."""

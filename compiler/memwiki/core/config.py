@@ -1,0 +1,124 @@
+"""`config.toml`, checked strictly: a misspelt setting must not pass for a default."""
+
+import dataclasses
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
+from memwiki.core.home import Home
+from memwiki_hooks import system
+from memwiki_hooks.text import decode
+
+
+@dataclass(frozen=True)
+class MachineConfig:
+    name: str = field(default_factory=system.host_name)
+
+
+@dataclass(frozen=True)
+class CaptureConfig:
+    transcripts: bool = True
+    exclude: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RedactConfig:
+    patterns: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SyncConfig:
+    remote: str = ""
+    endpoint: str = ""
+    profile: str = ""
+
+
+@dataclass(frozen=True)
+class SiteConfig:
+    port: int = 8765
+
+
+@dataclass(frozen=True)
+class Config:
+    machine: MachineConfig = field(default_factory=MachineConfig)
+    capture: CaptureConfig = field(default_factory=CaptureConfig)
+    redact: RedactConfig = field(default_factory=RedactConfig)
+    sync: SyncConfig = field(default_factory=SyncConfig)
+    site: SiteConfig = field(default_factory=SiteConfig)
+
+
+_WANTED = {
+    bool: "true or false",
+    int: "a whole number",
+    str: "text in quotes",
+    tuple: "a list of texts",
+}
+
+
+def load_config(home: Home) -> Config:
+    """The file's settings, with the environment's on top."""
+    try:
+        config: Config = _overlay(Config(), tomllib.loads(_source(home)), "")
+        for pattern in config.redact.patterns + config.redact.allow:
+            re.compile(pattern)
+    except re.error as error:
+        cause = f"{error.pattern!r} under [redact] is no regular expression: {error}"
+        raise _invalid(home, cause) from None
+    except (ValueError, RecursionError) as error:
+        raise _invalid(home, error) from None
+    sync = dataclasses.replace(
+        config.sync,
+        remote=os.environ.get("MEMWIKI_REMOTE", config.sync.remote),
+        endpoint=os.environ.get("AWS_ENDPOINT_URL") or config.sync.endpoint,
+        profile=os.environ.get("AWS_PROFILE") or config.sync.profile,
+    )
+    return dataclasses.replace(config, sync=sync)
+
+
+def save_settings(home: Home, section: str, values: dict[str, Any]) -> None:
+    """Change some settings, keeping the rest of the file and its comments."""
+    import tomlkit
+
+    load_config(home)
+    document = tomlkit.parse(_source(home))
+    document.setdefault(section, tomlkit.table()).update(values)
+    home.create()
+    write_atomically(home.config_file.resolve(), tomlkit.dumps(document))
+
+
+def _source(home: Home) -> str:
+    try:
+        return decode(home.config_file.read_bytes())
+    except FileNotFoundError:
+        return ""
+
+
+def _invalid(home: Home, cause: object) -> MemwikiError:
+    return MemwikiError(f"{home.config_file} is not valid: {cause}. Correct that line.")
+
+
+def _overlay(default: Any, given: Any, name: str) -> Any:
+    """`given`, checked against the shape of `default`, which also fills its gaps."""
+    if dataclasses.is_dataclass(default) and not isinstance(default, type):
+        if not isinstance(given, dict):
+            raise ValueError(f"{name} must be a section, written [{name}]")
+        known = [entry.name for entry in dataclasses.fields(default)]
+        prefix = f"{name}." if name else ""
+        for key in given.keys() - known:
+            choices = " or ".join(prefix + near for near in get_close_matches(key, known) or known)
+            raise ValueError(f"unknown setting {prefix}{key} (try {choices})")
+        values = {key: _overlay(getattr(default, key), given[key], prefix + key) for key in given}
+        return dataclasses.replace(default, **values)
+    if isinstance(default, tuple):
+        texts = given if isinstance(given, list) else [given]
+        if all(isinstance(text, str) for text in texts):
+            return tuple(texts)
+    elif type(given) is type(default):
+        return given
+    raise ValueError(f"{name} must be {_WANTED[type(default)]}")

@@ -1,0 +1,53 @@
+"""Writes that are atomic and durable."""
+
+import json
+import os
+from pathlib import Path
+
+from memwiki_hooks.files import make_folder
+
+DRAFT_SUFFIX = ".memwiki-tmp"
+
+
+def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> bool:
+    """Replace a file in one step, keeping its mode. Return False if it already had this content.
+
+    The draft's name is fixed, so that a rerun reuses what a killed process left behind. Writers of
+    one file must therefore hold a common lock.
+    """
+    data = content.encode("utf-8") if isinstance(content, str) else content
+    try:
+        if path.read_bytes() == data:
+            return False
+        mode = path.stat().st_mode & 0o7777
+    except FileNotFoundError:
+        make_folder(str(path.parent))
+        mode = None
+    draft = path.with_name(f".{path.name[:60]}{DRAFT_SUFFIX}")
+    try:
+        with draft.open("wb") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
+    return True
+
+
+def write_record(path: Path, value: object) -> bool:
+    """Write JSON that people may read and that two machines must spell alike."""
+    return write_atomically(path, json.dumps(value, indent=1, sort_keys=True) + "\n")
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the creation of a file in `folder` survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

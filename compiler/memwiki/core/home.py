@@ -1,0 +1,68 @@
+"""The data folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from memwiki.core.errors import MemwikiError, NewerFormatError
+from memwiki_hooks import files, system
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path | None = None) -> Self:
+        """Find the data folder and refuse one that a newer memwiki wrote. Creates nothing."""
+        home = cls(root or Path(system.data_folder()))
+        if home.root.exists() and not home.root.is_dir():
+            raise MemwikiError(f"{home.root} is not a folder. Point MEMWIKI_HOME at one.")
+        found = (files.read_json(str(home._format_file)) or {}).get("format", FORMAT)
+        if found != FORMAT:
+            raise NewerFormatError(home.root, found)
+        return home
+
+    def create(self) -> None:
+        files.make_folder(str(self.wiki))
+        if not self._format_file.exists():
+            self.root.chmod(0o700)
+            files.write_json(str(self._format_file), {"format": FORMAT})
+
+    def __str__(self) -> str:
+        """The spelling that the functions of `memwiki_hooks` take."""
+        return str(self.root)
+
+    @property
+    def _format_file(self) -> Path:
+        return self.root / "format.json"
+
+    @property
+    def config_file(self) -> Path:
+        return self.root / "config.toml"
+
+    @property
+    def bin(self) -> Path:
+        return self.root / "bin"
+
+    @property
+    def ledger(self) -> Path:
+        return self.root / "ledger"
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def wiki(self) -> Path:
+        return self.root / "wiki"
+
+    @property
+    def site(self) -> Path:
+        return self.root / "site"

@@ -1,0 +1,1 @@
+"""From a session's observations to typed facts. Pure: no file, clock or network."""

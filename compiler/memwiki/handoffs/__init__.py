@@ -1,0 +1,1 @@
+"""Writing handoffs, tracking their state, and preparing what a starting agent receives."""

@@ -1,0 +1,1 @@
+"""Adding memwiki's hooks to agents, and taking them out again."""

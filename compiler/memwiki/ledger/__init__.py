@@ -1,0 +1,1 @@
+"""From spool files and transcripts to one append-only record per session."""

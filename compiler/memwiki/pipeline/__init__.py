@@ -1,0 +1,1 @@
+"""The compile pass, and the ways to run it."""

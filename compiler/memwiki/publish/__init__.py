@@ -1,0 +1,1 @@
+"""The wiki as a static site."""

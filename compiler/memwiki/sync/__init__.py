@@ -1,0 +1,1 @@
+"""Exchanging the wiki with a bucket."""

@@ -1,0 +1,1 @@
+"""The folder of Markdown that is the memory."""

@@ -1,0 +1,68 @@
+"""Which files the wiki holds, and what each is. Paths are relative to the wiki, with slashes."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+PROJECTS = "projects"
+GLOBAL = "global"
+PROJECT_RECORD = "project.json"
+LATEST_HANDOFF = "handoffs/latest.md"
+
+KIND_OF_FOLDER = {
+    "decisions": "decision",
+    "rules": "rule",
+    "procedures": "procedure",
+    "gotchas": "gotcha",
+    "notes": "note",
+    "slots": "slot",
+    "sessions": "session",
+    "handoffs": "handoff",
+    "log": "log",
+}
+
+
+def split(path: str) -> tuple[str, str]:
+    """A path's scope (`projects/<folder>`, `global` or nothing), and the rest of it."""
+    parts = path.split("/")
+    depth = 2 if parts[0] == PROJECTS and len(parts) > 2 else 1 if parts[0] == GLOBAL else 0
+    return "/".join(parts[:depth]), "/".join(parts[depth:])
+
+
+def kind_of(path: str) -> str:
+    inner = split(path)[1]
+    if inner in ("index.md", "status.md"):
+        return inner.removesuffix(".md")
+    return KIND_OF_FOLDER.get(inner.partition("/")[0], "note")
+
+
+def is_derived(path: str) -> bool:
+    """Derived files are rebuilt on each machine and never merged. All others are source."""
+    inner = split(path)[1]
+    folder, _, name = inner.rpartition("/")
+    is_month = len(name) == len("2000-01.md") and name[:4].isdecimal() and name.endswith(".md")
+    return inner in ("index.md", LATEST_HANDOFF) or (folder == "log" and is_month)
+
+
+def walk(wiki: Path, below: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    """Every regular file, leaving out links and hidden names (`.git`, `.obsidian`, drafts)."""
+    try:
+        with os.scandir(wiki / below) as listing:
+            entries = [entry for entry in listing if _belongs(entry.name)]
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    for entry in entries:
+        path = f"{below}/{entry.name}" if below else entry.name
+        if entry.is_dir(follow_symlinks=False):
+            yield from walk(wiki, path)
+        elif entry.is_file(follow_symlinks=False):
+            try:
+                yield path, entry.stat()
+            except FileNotFoundError:
+                continue
+
+
+def _belongs(name: str) -> bool:
+    # A name that is not valid UTF-8 has no spelling in a bucket, a link or the catalogue.
+    is_text = name.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in name)
+    return is_text and not name.startswith(".") and not name.endswith("~")

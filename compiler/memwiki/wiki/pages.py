@@ -1,0 +1,100 @@
+"""Reading and writing Markdown with front matter.
+
+Front matter is written as YAML but read line by line, with every value as text. A YAML parser
+fails on `title: Fix: retry loop` and turns `title: no` and `id: 0123` into other things.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from memwiki_hooks.text import decode, one_line
+
+FORMAT = 1
+LARGEST_PAGE = 5_000_000
+
+Value = str | bool | int | list[str]
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n){0,200}?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_ENTRY = re.compile(r"(?m)^([^\W\d][\w -]{0,60}?) ?:(.*(?:\n(?:[ \t]+|- ).*)*)\n")
+_HEADING = re.compile(r"(?m)^# +(.+)")
+_MARKER_LINE = re.compile(r"(?m)^<!-- memwiki:(?:begin|end)\b.*-->\n?")
+_LIST_ITEM = re.compile(r""""(?:\\.|[^"\\])*"|'(?:''|[^'])*'|[^,\s][^,]*""")
+
+
+@dataclass(frozen=True)
+class Page:
+    front_matter: str  # as written, without its fences
+    body: str
+    entries: dict[str, str]  # each key's value as written
+
+    def text(self, key: str) -> str:
+        written = self.entries.get(key, "").strip()
+        return _scalar(re.sub(r"\A[|>][+-]?\n", "", written))
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes", "on", "1")
+
+    def texts(self, key: str) -> list[str]:
+        """A list, whether written `[a, b]`, `a, b` or as lines of `- a`."""
+        written = self.entries.get(key, "").strip()
+        if written.startswith("- "):
+            return [_scalar(line.strip().removeprefix("- ")) for line in written.splitlines()]
+        inside = written.removeprefix("[").removesuffix("]")
+        return [_scalar(item.strip()) for item in _LIST_ITEM.findall(inside)]
+
+    def title(self, path: str) -> str:
+        heading = _HEADING.search(self.body)
+        written = self.text("title") or (heading and heading[1].rstrip("# "))
+        return one_line(written or PurePosixPath(path).stem)
+
+    @property
+    def prose(self) -> str:
+        """The body without the lines that mark generated blocks."""
+        return _MARKER_LINE.sub("", self.body).strip()
+
+    @property
+    def is_newer_format(self) -> bool:
+        found = self.text("memwiki")
+        return found.isdecimal() and int(found[:9]) > FORMAT
+
+
+def parse_page(text: str) -> Page:
+    match = _FRONT_MATTER.match(text)
+    entries = {key.lower(): value for key, value in _ENTRY.findall(match[1])} if match else {}
+    # Two rules with prose between them are Markdown, not front matter.
+    if not match or (match[1].strip() and not entries):
+        return Page("", text, {})
+    return Page(match[1], text[match.end() :], entries)
+
+
+def read_page(path: Path) -> Page:
+    with path.open("rb") as file:
+        return parse_page(decode(file.read(LARGEST_PAGE)))
+
+
+def with_front_matter(values: Mapping[str, Value | None], body: str, existing: str = "") -> str:
+    """A page's text. Of the `existing` front matter, comments and other keys stay as written."""
+    kept = _ENTRY.sub(lambda entry: "" if entry[1].lower() in values else entry[0], existing)
+    lines = [f"{key}: {_written(value)}\n" for key, value in values.items() if value]
+    return f"---\n{''.join(lines)}{kept}---\n{body}"
+
+
+def _written(value: Value) -> str:
+    is_plain = (
+        isinstance(value, str) and re.fullmatch(r"[a-z][a-z-]{4,}", value) and value != "false"
+    )
+    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def _scalar(written: str) -> str:
+    if quoted := re.fullmatch(r'("(?:\\.|[^"\\])*")\s*(?:#.*)?', written):
+        try:
+            return str(json.loads(quoted[1], strict=False).encode("utf-8", "replace").decode())
+        except ValueError:
+            return quoted[1][1:-1]
+    if quoted := re.fullmatch(r"'((?:''|[^'])*)'\s*(?:#.*)?", written):
+        return quoted[1].replace("''", "'")
+    return one_line(written.partition(" # ")[0])

@@ -1,0 +1,90 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import os
+
+from memwiki_hooks.agents import Agent, find, items, mapping, string
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code, todo_list
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from memwiki_hooks.observation import Json, Observation
+
+
+class ClaudeCode(ClaudeShaped):
+    name = "claude-code"
+    title = "Claude Code"
+    program = "claude"
+    events = (
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "StopFailure",
+        "Interrupt",
+        "SubagentStop",
+        "PostCompact",
+        "SessionEnd",
+    )
+
+    def folder(self) -> str:
+        return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "settings.json")
+
+    def sender(self, payload: Json) -> Agent:
+        from_cursor = "cursor_version" in payload or "conversation_id" in payload
+        return (from_cursor and find("cursor")) or self
+
+    def describe_tool(
+        self, name: str, arguments: Any, result: Any, error: str | None
+    ) -> Observation:
+        call: Observation = {"tool": name, "action": "other", "ok": error is None}
+        if error is not None:
+            call["output"] = error
+        if name in ("Bash", "PowerShell"):
+            call.update({"action": "run", "command": string(arguments, "command")})
+            _add_outcome(call, result, error)
+        elif name in ("Edit", "MultiEdit", "Write", "NotebookEdit", "Read"):
+            call["action"] = "read" if name == "Read" else "edit"
+            call["files"] = [string(arguments, "file_path", "notebook_path")]
+            call["output"] = (error or "").partition("\n")[0]  # the rest quotes the file
+        elif name == "TodoWrite":
+            call.update(
+                {"action": "todos", "todos": todo_list(items(arguments, "todos"), "content")}
+            )
+        elif name in ("TaskCreate", "TaskUpdate"):
+            task = string(arguments, "taskId") or string(mapping(result, "task"), "id")
+            text, status = string(arguments, "subject"), string(arguments, "status")
+            call.update({"action": "todo", "todos": [{"id": task, "text": text, "status": status}]})
+        elif name == "ExitPlanMode":
+            call.update(
+                {"action": "plan", "text": string(result, "plan") or string(arguments, "plan")}
+            )
+        elif name == "AskUserQuestion":
+            answers = [f"{asked} {chosen}" for asked, chosen in mapping(result, "answers").items()]
+            call.update({"action": "answer", "text": "\n".join(answers)})
+        return call
+
+
+def _add_outcome(call: Observation, result: Any, error: str | None) -> None:
+    if error is not None:
+        code = exit_code(error, "Exit code")
+        if code is not None:
+            call.update({"exit": code, "output": error.partition("\n")[2]})
+    elif isinstance(result, dict):
+        call["output"] = f"{string(result, 'stdout')}\n{string(result, 'stderr')}"
+        if result.get("hiddenRunFailure"):
+            call["ok"] = False
+        elif result.get("backgroundTaskId") or result.get("interrupted"):
+            del call["ok"]
+    elif isinstance(result, str):
+        call["output"] = result
+
+
+AGENT = ClaudeCode()

@@ -1,0 +1,58 @@
+"""Codex CLI. Its hooks carry no exit codes; the compiler takes those from the transcript."""
+
+from __future__ import annotations
+
+import os
+
+from memwiki_hooks.agents import items, string
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code, todo_list
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from memwiki_hooks.observation import Observation
+
+_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+class Codex(ClaudeShaped):
+    name = "codex"
+    title = "Codex"
+    program = "codex"
+    events = (
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "Stop",
+        "Interrupt",
+        "SubagentStop",
+        "PostCompact",
+        "SessionEnd",
+    )
+
+    def folder(self) -> str:
+        return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+
+    def hooks_file(self) -> str:
+        return os.path.join(self.folder(), "hooks.json")
+
+    def describe_tool(
+        self, name: str, arguments: Any, result: Any, error: str | None
+    ) -> Observation:
+        output = error or (result if isinstance(result, str) else "")
+        command = string(arguments, "command")
+        if name == "Bash":
+            return {"tool": name, "action": "run", "command": command, "output": output}
+        if name == "apply_patch":
+            headers = (line for line in command.split("\n") if line.startswith(_PATCH_HEADERS))
+            paths = [header.partition(": ")[2].strip() for header in headers]
+            applied = error is None and not exit_code(output, "Exit code:")
+            return {"tool": name, "action": "edit", "files": paths, "ok": applied}
+        if name == "update_plan":
+            todos = todo_list(items(arguments, "plan"), "step")
+            return {"tool": name, "action": "todos", "todos": todos, "ok": True}
+        return {"tool": name, "action": "other"}
+
+
+AGENT = Codex()

@@ -1,0 +1,126 @@
+"""What a shell command is for, and which lines of its output are worth keeping."""
+
+from __future__ import annotations
+
+import re
+
+from memwiki_hooks.text import clip
+
+_CHECKERS = frozenset(
+    "pytest py.test unittest tox nox mypy pyright ty ruff flake8 pylint lint-imports jest vitest "
+    "mocha ava tsc eslint biome playwright cypress rspec rubocop phpunit phpstan golangci-lint "
+    "staticcheck gotestsum ctest shellcheck bats swiftlint xcodebuild ninja".split()
+)
+_RUNNERS = frozenset(
+    "npm pnpm yarn bun deno go cargo make just task mise mvn mvnw gradle gradlew dotnet swift mix "
+    "rake rails bazel zig flutter dart composer sbt cmake hatch turbo nx manage.py artisan node "
+    "next vite pre-commit".split()
+)
+_CHECK_WORDS = frozenset(
+    "test tests spec check checks lint vet build clippy typecheck verify compile analyze ci e2e "
+    "nextest".split()
+)
+_WRAPPERS = frozenset(
+    "sudo time timeout env nice xvfb-run uv uvx poetry pipenv pdm npx bunx bundle run exec "
+    "python python3 py php bash sh do then".split()
+)
+_NOT_CHECKING = frozenset("--version --help -h install add --collect-only --co".split())
+_SIGNS_OF_TROUBLE = ("fail", "error", "panic", "assert", "not ok", "✗", "✕", "×", "●")
+_LONGEST_LINE = 240
+
+
+def without_heredocs(command: str) -> str:
+    """A here-document is a file's content, which is never stored."""
+    if "<<" not in command:
+        return command
+    kept, terminator = [], ""
+    for line in command.split("\n"):
+        if not terminator:
+            kept.append(line)
+            opened = re.search(r"""(?<!<)<<-? ?["'\\]?([A-Za-z_]\w*)""", line)
+            terminator = opened[1] if opened else ""
+        elif line.strip() == terminator:
+            kept += ["…", line]
+            terminator = ""
+    return "\n".join(kept)
+
+
+def simple_commands(command: str) -> list[list[str]]:
+    """Split at pipes and list operators outside quotes. Words keep their quotes."""
+    commands: list[list[str]] = [[]]
+    word, quote = "", ""
+    for letter in command.replace("\\\n", " ") + "\n":
+        if quote:
+            word += letter
+            quote = "" if letter == quote else quote
+        elif letter in " \t\n;|()" or (letter == "&" and not word.endswith(">")):
+            if word:
+                commands[-1].append(word)
+            if letter not in " \t":
+                commands.append([])
+            word = ""
+        else:
+            word += letter
+            quote = letter if letter in "'\"" else ""
+    return [words for words in commands if words]
+
+
+def checks_in(command: str) -> list[str]:
+    """The test, lint and build runs in a command line, without its plumbing."""
+    checks = []
+    for words in simple_commands(command):
+        redirection = next((at for at, word in enumerate(words) if ">" in word[:2]), len(words))
+        if _is_check(words[:redirection]):
+            checks.append(" ".join(words[:redirection]))
+    return checks
+
+
+def _is_check(words: list[str]) -> bool:
+    if _NOT_CHECKING.intersection(words):
+        return False
+    for at, word in enumerate(words):
+        program = word.rpartition("/")[2]
+        rest = words[at + 1 :]
+        if program in _CHECKERS:
+            return rest[:1] != ["format"] or "--check" in rest
+        if program in _RUNNERS:
+            return _runs_check(program, rest)
+        is_prelude = "=" in word or word[0] == "-" or word[0].isdigit()
+        if not is_prelude and program.rstrip("0123456789.") not in _WRAPPERS:
+            is_script = "/" in word or "." in program
+            return is_script and _names_check(program)
+    return False
+
+
+def _runs_check(runner: str, arguments: list[str]) -> bool:
+    if runner == "make" and all(word[0] == "-" for word in arguments):
+        return True
+    if (runner, *arguments[:1]) in (("go", "run"), ("cargo", "run"), ("npm", "ci")):
+        return False
+    return any(word in _CHECKERS or _names_check(word) for word in arguments[:3] if "/" not in word)
+
+
+def _names_check(name: str) -> bool:
+    for separator in ":-_.":
+        name = name.replace(separator, " ")
+    return not _CHECK_WORDS.isdisjoint(name.split())
+
+
+def commits_in(command: str, output: str) -> list[str]:
+    if "git" not in command or not any(verb in command for verb in ("commit", "revert", "cherry")):
+        return []
+    receipts = re.findall(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", output)
+    return [f"{commit} {subject}" for commit, subject in receipts[-5:]]
+
+
+def excerpt(output: str, trouble_lines: int, last_lines: int) -> str:
+    """The first lines that report trouble, and the last lines, where summaries are."""
+    lines = [line.rstrip() for line in output.split("\n") if line.strip(" \t=-_~^")]
+    body, ending = lines[:-last_lines], lines[-last_lines:]
+    trouble = [line for line in body if _reports_trouble(line.lower())][:trouble_lines]
+    return "\n".join(clip(line, _LONGEST_LINE) for line in trouble + ending)
+
+
+def _reports_trouble(line: str) -> bool:
+    is_progress = line.lstrip().startswith(("=== run", "--- pass", "✓")) or " passed " in line
+    return not is_progress and any(sign in line for sign in _SIGNS_OF_TROUBLE)

@@ -1,0 +1,124 @@
+"""`memwiki-hook AGENT [EVENT] [--dry-run]`: one hook call, with its payload on standard input."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from memwiki_hooks import agents, files, health, spool, system
+from memwiki_hooks.sanitize import Sanitizer, absolute
+from memwiki_hooks.settings import Settings, UnreadableSettings, switched_on
+from memwiki_hooks.text import clean, decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from memwiki_hooks.observation import Json, Observation
+
+USAGE = """\
+usage: memwiki-hook AGENT [EVENT] [--dry-run] < payload.json
+
+Record one event of a coding agent. `memwiki setup` installs this command as a hook.
+With --dry-run, print what would be stored and write nothing.
+"""
+LARGEST_PAYLOAD = 64_000_000
+
+
+class BadCall(Exception):
+    pass
+
+
+def main() -> NoReturn:
+    """Exit with 0 whatever happens: any other status can block the agent's prompt or tool."""
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    finally:
+        os._exit(0)  # also saves the interpreter's tear-down, a tenth of the whole call
+
+
+def _run(arguments: list[str]) -> None:
+    names = [argument for argument in arguments if not argument.startswith("-")]
+    if not names or "--help" in arguments or sys.stdin.isatty():
+        sys.stderr.write(USAGE)
+        return
+    home, dry_run = system.data_folder(), "--dry-run" in arguments
+    try:
+        content = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+        if dry_run or not switched_on("MEMWIKI_DISABLE", default=False):
+            event = names[1] if names[1:] else ""
+            sys.stdout.write(handle(home, names[0], event, _parse(content), dry_run=dry_run))
+    except Exception as error:
+        known = isinstance(error, BadCall | UnreadableSettings | OSError)
+        # Another error's text might quote the payload, which is not redacted yet.
+        message = f"{names[0]} hook: {error if known else type(error).__name__}"
+        if dry_run:
+            sys.stderr.write(f"Nothing would be stored. {message}\n")
+        else:
+            health.report(home, "capture", message)
+
+
+def _parse(content: bytes) -> Json:
+    if len(content) > LARGEST_PAYLOAD:
+        raise BadCall(f"the payload is over {LARGEST_PAYLOAD:,} bytes")
+    try:
+        payload = json.loads(decode(content), strict=False)
+    except RecursionError:
+        raise BadCall("the payload is nested too deeply") from None
+    except ValueError:
+        raise BadCall("the payload is not JSON" if content else "the payload is empty") from None
+    if not isinstance(payload, dict):
+        raise BadCall("the payload is not a JSON object")
+    return payload
+
+
+def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bool = False) -> str:
+    """Record one event, and return what the agent is to be told."""
+    agent = agents.find(agent_name)
+    if agent is None:
+        raise BadCall(f"unknown agent; use one of {', '.join(agents.names())}")
+    agent = agent.sender(payload)
+    event = event or agents.string(payload, "hook_event_name")
+    draft = agent.observe(event, payload)
+    if draft is None:
+        return "Nothing would be stored: memwiki does not record this event.\n" if dry_run else ""
+    if not draft.get("session"):
+        raise BadCall("the payload names no session")
+
+    settings = Settings(home, may_write=not dry_run)
+    sanitize = Sanitizer(settings)
+    cwd = draft["cwd"] = absolute(draft.get("cwd") or os.getcwd(), "")
+    observation = sanitize(draft)
+    if observation is None:
+        return "Nothing would be stored: it is excluded or has no content.\n" if dry_run else ""
+    _add_circumstances(observation, agent.name, sanitize, cwd)
+    if dry_run:
+        return json.dumps(observation, indent=2) + "\n"
+
+    context = notice = ""
+    try:
+        if observation["kind"] in ("start", "prompt"):
+            from memwiki_hooks.briefing import brief
+
+            context, notice = brief(settings, observation, cwd)
+    finally:
+        spool.drop(home, observation)
+    if observation["kind"] in spool.CHECKPOINTS:
+        from memwiki_hooks.compiler import compile_soon
+
+        compile_soon(home)
+    return json.dumps(agent.reply(event, context, notice)) if context else ""
+
+
+def _add_circumstances(observation: Observation, agent: str, sanitize: Sanitizer, cwd: str) -> None:
+    place = sanitize.place(cwd).copy()
+    for key in ("branch", "name"):
+        place[key] = sanitize.redact(place[key], 200)
+    observation.update({"agent": agent, "at": time.time(), "place": place})
+    if "transcript" in observation:
+        observation["transcript"] = clean(observation["transcript"])[:1000]
+    if observation.get("action") == "edit":
+        observation["checksums"] = {path: files.checksum(path) for path in observation["files"]}

@@ -1,0 +1,110 @@
+"""Where an event happened, and what the markers there allow us to record."""
+
+from __future__ import annotations
+
+import os
+
+from memwiki_hooks import files, repository
+from memwiki_hooks.settings import UnreadableSettings, strings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from memwiki_hooks.observation import Json, Place
+    from memwiki_hooks.settings import Settings
+
+MARKER = ".memwiki.toml"
+_MARKER_KEYS = {"project": (str,), "capture": (bool,), "exclude": (list, str)}
+
+
+def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]]]:
+    """The place of a folder, and the exclusions in force there as (base folder, pattern)."""
+    place: Place = {
+        "root": folder,
+        "git_dir": "",
+        "created": 0,
+        "remote": "",
+        "name": "",
+        "subproject": False,
+        "branch": "",
+        "commit": "",
+    }
+    exclusions = []
+    named_at = ""
+    for parent in _upwards(folder):
+        markers = [os.path.join(parent, MARKER)]
+        dirs = None if place["git_dir"] else repository.git_dirs(parent)
+        if dirs:
+            _describe_repository(place, parent, *dirs)
+            # An uncommitted marker in the main worktree holds for the others too.
+            markers.append(os.path.join(os.path.dirname(place["git_dir"]), MARKER))
+        for marker in (_read_marker(path, settings) for path in dict.fromkeys(markers)):
+            patterns = strings(marker.get("exclude")) if marker.get("capture", True) else ["**"]
+            exclusions += [(parent, pattern) for pattern in patterns]
+            if marker.get("project", "").strip() and not named_at:
+                place["name"], named_at = " ".join(marker["project"].split())[:100], parent
+    if named_at and not place["git_dir"]:
+        place["root"] = named_at
+    place["subproject"] = bool(named_at) and named_at != place["root"]
+    exclusions += [(place["root"], pattern) for pattern in settings.strings("capture", "exclude")]
+    return place, exclusions
+
+
+def place_key(place: Place) -> str:
+    """Everything that a project's identity depends on. Worktrees of a repository share it."""
+    anchor = place["git_dir"] or place["root"]
+    parts = (anchor, place["created"], place["remote"], place["name"], bool(place["commit"]))
+    return "\n".join(map(str, parts))
+
+
+def is_excluded(path: str, exclusions: list[tuple[str, str]]) -> bool:
+    """Match as `.gitignore` does: without a slash at any depth, and all that lies below a match."""
+    if not exclusions:
+        return False
+    from fnmatch import fnmatchcase
+
+    for base, written in exclusions:
+        pattern = os.path.expanduser(written).replace("\\", "/").removeprefix("./").rstrip("/")
+        globs = [os.path.join(_literal(base), pattern.lstrip("/"))]
+        if "/" not in pattern.removeprefix("**/"):
+            globs = [
+                f"{_literal(base)}{depth}/{pattern.removeprefix('**/')}" for depth in ("", "/*")
+            ]
+        elif os.path.isabs(pattern):
+            globs.append(pattern)
+        globs += [glob.replace("/**/", "/") for glob in globs if "/**/" in glob]
+        if any(fnmatchcase(path + "/", glob.removesuffix("/**") + "/*") for glob in globs):
+            return True
+    return False
+
+
+def _literal(folder: str) -> str:
+    return "".join(f"[{letter}]" if letter in "*?[" else letter for letter in folder.rstrip("/"))
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    # A path of another operating system says nothing about the folders here.
+    while os.path.isabs(folder):
+        yield folder
+        folder, child = os.path.split(folder)
+        if not child:
+            return
+
+
+def _describe_repository(place: Place, root: str, own: str, shared: str) -> None:
+    place["root"], place["git_dir"] = root, shared
+    place["created"] = files.modified_ns(os.path.join(shared, "description"))
+    place["remote"] = repository.remote(shared)
+    place["branch"], place["commit"] = repository.head(own, shared)
+
+
+def _read_marker(path: str, settings: Settings) -> Json:
+    """A marker that cannot be understood raises: it may be asking us to record nothing."""
+    marker = settings.read(path) or {}
+    for key, value in marker.items():
+        if key not in _MARKER_KEYS:
+            raise UnreadableSettings(path, f"unknown key {key!r}; use {', '.join(_MARKER_KEYS)}")
+        if not isinstance(value, _MARKER_KEYS[key]):
+            raise UnreadableSettings(path, f"{key} must be a {_MARKER_KEYS[key][0].__name__}")
+    return marker

@@ -1,0 +1,67 @@
+"""Secrets that their shape or position gives away.
+
+A rule is a lower-case cue that the text must contain, and a pattern. The group `secret`, or else
+the whole match, is masked.
+"""
+
+# A token starts a word, or follows an escape such as `\n` or `%3D`.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_ARGUMENT = r"""(?P<secret>"[^"\n$]{1,200}"|'[^'\n]{1,200}'|[^\s"'$-][^\s"']*)"""
+
+
+def _tokens(prefixes: str, rest: str) -> list[tuple[str, str]]:
+    return [
+        (prefix.lower(), _START + prefix.replace(".", r"\.") + rest) for prefix in prefixes.split()
+    ]
+
+
+def _flag(program: str, flag: str) -> tuple[str, str]:
+    return program, rf"\b{program}[^\n|;&]{{0,200}}? {flag}{_ARGUMENT}"
+
+
+RULES = [
+    *_tokens("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"[A-Za-z0-9_]{20,}"),
+    *_tokens("glpat- gldt- glrt- glptt- pypi-AgE GOCSPX- ya29. sntrys_ ATATT", r"[\w.=-]{16,}"),
+    *_tokens("sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-", r"[A-Za-z0-9_-]{16,}"),
+    *_tokens("sk- xai- pplx-", r"(?=[\w-]{0,40}?[A-Za-z0-9]{20})[A-Za-z0-9_-]{20,}"),
+    *_tokens("sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sb_secret_", r"[A-Za-z0-9_+/]{16,}"),
+    *_tokens("xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp- tskey-", r"[A-Za-z0-9-]{10,}"),
+    *_tokens("npm_ hf_ gsk_ r8_ dop_v1_ shpat_ shpss_ lin_api_ ntn_ sbp_", r"[A-Za-z0-9]{30,}"),
+    *_tokens("dckr_pat_ hvs. glsa_ PMAK- AGE-SECRET-KEY-", r"[A-Za-z0-9_-]{24,}"),
+    *_tokens("AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    *_tokens("AIza", r"[A-Za-z0-9_-]{30,}"),
+    *_tokens("dapi", r"[0-9a-f]{32}"),
+    *_tokens("SG.", r"[\w-]{16,64}\.[\w-]{16,}"),
+    ("eyj", r"(?:(?<![\w-])|(?<=\\n))eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    (":aa", r"(?<!\d)\d{8,10}:AA[\w-]{30,}"),
+    ("hooks.slack.com", r"hooks\.slack\.com/\w{1,20}/(?P<secret>[\w/-]{16,})"),
+    ("/api/webhooks/", r"/api/webhooks/\d{1,30}/(?P<secret>[\w-]{20,})"),
+    # The end of a key whose beginning was cut off before we saw it.
+    ("private key", r"(?m)^[A-Za-z0-9+/=]{40,}$|^[A-Za-z0-9+/=]+(?=\n-----END)"),
+    ("://", r"""://[^\s/:@"']{0,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s/"']{1,300})@"""),
+    ("://", r"""://[^\s/:@"']{1,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s@"']{1,100})@[\w.-]"""),
+    ("://", r"://(?P<secret>[\w-]{24,300})[:@](?<=@)"),
+    (
+        "authorization",
+        r"""(?i)authorization\\*["']?\]?\s?[:=]\s{0,3}\\*["']?"""
+        r"""(?:(?:basic|bearer|token|digest|negotiate|ntlm|apikey) +(?P<secret>[\w.~+/=:-]{4,}))""",
+    ),
+    ("bearer ", r"(?i)\bbearer (?=[\w.~+/-]{0,40}\d)(?P<secret>[\w.~+/=-]{12,})"),
+    (
+        "cookie",
+        r"""(?i)cookie\\*["']?: {0,3}\\*["']?(?P<secret>[\w.-]{1,80}=[^\n"'\\]+)""",
+    ),
+    (
+        "curl",
+        r"""(?<!\S)(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,80}:(?P<secret>[^\s"'$]+)""",
+    ),
+    _flag("mysql", "-p"),
+    _flag("mariadb", "-p"),
+    _flag("sshpass", "-p ?"),
+    _flag("login", "-p "),
+    _flag("mongo", "-p "),
+    _flag("redis-cli", "-a "),
+    _flag("sqlcmd", "-P "),
+    ("identified by", r"(?i)identified by '(?P<secret>[^'\n]+)'"),
+    ("password '", r"(?i)password '(?P<secret>[^'\n]{1,200})'"),
+]

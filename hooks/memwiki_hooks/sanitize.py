@@ -1,0 +1,141 @@
+"""The gate between what an agent sent and what may be stored, for hooks and transcripts alike."""
+
+from __future__ import annotations
+
+import os
+
+from memwiki_hooks import commands
+from memwiki_hooks.place import is_excluded, locate
+from memwiki_hooks.redaction import Redactor
+from memwiki_hooks.text import clean, clip
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memwiki_hooks.observation import Observation, Place
+    from memwiki_hooks.settings import Settings
+
+FORMAT = 1
+LONGEST_TEXT = {"prompt": 8000, "reply": 8000, "compaction": 8000, "title": 200, "error": 300}
+LONGEST_OTHER_TEXT = 3000
+LONGEST_COMMAND = 600
+LONGEST_NAME = 300
+MOST_ITEMS = 50
+
+# Harnesses put these into the user's turn. Nobody typed them.
+_HARNESS_TAGS = (
+    "task-notification system-reminder ide_opened_file ide_selection ide_diagnostics "
+    "local-command-caveat local-command-stdout local-command-stderr bash-input bash-stdout "
+    "bash-stderr user-prompt-submit-hook environment_context user_instructions turn_aborted "
+    "subagent_notification user_shell_command hook_context skill"
+).split()
+
+
+class Sanitizer:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._located: dict[str, tuple[Place, list[tuple[str, str]]]] = {}
+        self.redact = Redactor(
+            settings.strings("redact", "patterns"), settings.strings("redact", "allow")
+        )
+
+    def place(self, folder: str) -> Place:
+        return self._locate(folder)[0]
+
+    def excludes(self, path: str) -> bool:
+        """Whether a marker or setting covers this file or folder."""
+        return is_excluded(path, self._locate(path)[1])
+
+    def __call__(self, draft: Observation) -> Observation | None:
+        """Bound and redact a draft. None means that nothing of it may be stored."""
+        cwd = draft.pop("cwd")
+        if self.excludes(cwd):
+            return None
+        safe: Observation = {"v": FORMAT, **draft}
+        if "text" in draft:
+            typed = _typed_part(draft["text"]) if draft["kind"] == "prompt" else draft["text"]
+            safe["text"] = self.redact(typed, LONGEST_TEXT.get(draft["kind"], LONGEST_OTHER_TEXT))
+            if draft["kind"] == "prompt" and not safe["text"]:
+                return None
+        for key in ("tool", "source"):
+            if key in draft:
+                safe[key] = self.redact(draft[key], LONGEST_NAME)
+        for field in ("session", "call", "subagent", "parent"):
+            if field in draft:
+                safe[field] = safe_id(draft[field])
+        if "todos" in draft:
+            safe["todos"] = [
+                {
+                    "id": safe_id(todo["id"]),
+                    "text": self.redact(todo["text"], LONGEST_NAME),
+                    "status": safe_id(todo["status"]),
+                }
+                for todo in draft["todos"][:MOST_ITEMS]
+            ]
+        if "files" in draft:
+            paths = [absolute(path, cwd) for path in draft["files"][:MOST_ITEMS] if path]
+            allowed = [path for path in paths if not self.excludes(path)]
+            if paths and not allowed:
+                return None
+            safe["files"] = [self.redact(path, LONGEST_NAME) for path in allowed]
+        if "command" in draft:
+            command = commands.without_heredocs(self.redact(draft["command"]))
+            if self._mentions_excluded(command, cwd):
+                return None
+            safe["command"] = clip(command, LONGEST_COMMAND)
+            if checks := commands.checks_in(command[:4000]):
+                safe["checks"] = [clip(check, LONGEST_NAME) for check in checks[:5]]
+        self._keep_little_output(safe, cwd)
+        return safe
+
+    def _keep_little_output(self, safe: Observation, cwd: str) -> None:
+        output = safe.pop("output", "")
+        if commits := commands.commits_in(safe.get("command", ""), output):
+            safe["commits"] = [self.redact(commit, LONGEST_NAME) for commit in commits]
+        if "checks" in safe:
+            kept = commands.excerpt(self.redact(output), trouble_lines=10, last_lines=8)
+        elif safe.get("ok") is False:
+            kept = commands.excerpt(self.redact(output), trouble_lines=1, last_lines=3)
+        else:
+            return
+        lines = [line for line in kept.split("\n") if not self._mentions_excluded(line, cwd)]
+        safe["output"] = "\n".join(lines)
+
+    def _mentions_excluded(self, text: str, cwd: str) -> bool:
+        exclusions = self._locate(cwd)[1]
+        if not exclusions:
+            return False
+        for separator in "\"'`=:;,()<>|&":
+            text = text.replace(separator, " ")
+        return any(is_excluded(absolute(word, cwd), exclusions) for word in text.split())
+
+    def _locate(self, path: str) -> tuple[Place, list[tuple[str, str]]]:
+        if path not in self._located:
+            self._located[path] = locate(path, self._settings)
+        return self._located[path]
+
+
+def absolute(path: str, cwd: str) -> str:
+    """One spelling for one file. Addresses and another system's paths stay as they are."""
+    path = clean(path)[:4000]
+    if "://" in path or path[1:3] in (":\\", ":/"):
+        return path
+    joined = os.path.join(cwd, os.path.expanduser(path))
+    return os.path.realpath(joined) if os.path.isabs(joined) else joined
+
+
+def safe_id(name: str) -> str:
+    """An id as it came if it is short and plain, else a hash of it."""
+    plain = name.replace("-", "").replace("_", "")
+    if not name or (len(name) <= 80 and plain.isascii() and plain.isalnum()):
+        return name
+    import hashlib
+
+    return hashlib.sha256(name.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def _typed_part(prompt: str) -> str:
+    for tag in _HARNESS_TAGS:
+        if f"</{tag}>" in prompt:
+            first, *rest = prompt.split(f"<{tag}>")
+            prompt = first + "".join(part.partition(f"</{tag}>")[2] for part in rest)
+    return prompt

@@ -1,0 +1,55 @@
+"""The folder where hooks drop observations: written in `tmp/`, then renamed into `new/`.
+
+A file is named `<time and random id>.<place tag>.<kind>.json`, so that a listing gives the order
+of events and a project's backlog without opening anything.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memwiki_hooks import files
+from memwiki_hooks.place import place_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memwiki_hooks.observation import Observation, Place
+
+# After one of these, the handoff should be up to date.
+CHECKPOINTS = ("reply", "interrupt", "error", "compaction", "end")
+
+
+def folder(home: str, part: str = "new") -> str:
+    return os.path.join(home, "spool", part)
+
+
+def new_id() -> str:
+    return f"{time.time_ns():020d}-{os.urandom(4).hex()}"
+
+
+def drop(home: str, observation: Observation) -> None:
+    unique = new_id()
+    observation.setdefault("id", unique)
+    name = f"{unique}.{_tag(observation['place'])}.{observation['kind']}.json"
+    draft = os.path.join(folder(home, "tmp"), name)
+    files.write_json(os.path.join(folder(home), name), observation, draft)
+
+
+def pending(home: str, place: Place | None = None) -> list[str]:
+    """The names of the waiting files, oldest first; with `place`, only that repository's."""
+    tag = f".{_tag(place)}." if place else ""
+    return sorted(name for name in files.names_in(folder(home)) if tag in name)
+
+
+def set_aside(home: str) -> list[str]:
+    return sorted(files.names_in(folder(home, "bad")))
+
+
+def kind_of(name: str) -> str:
+    return name.removesuffix(".json").rpartition(".")[2]
+
+
+def _tag(place: Place) -> str:
+    # Clones of one remote share a backlog, and a first commit must not split one.
+    return files.tag(place["remote"] or place_key(place).partition("\n")[0])

@@ -1,0 +1,1 @@
+"""memwiki's MkDocs theme: templates, styles and scripts."""

@@ -1,0 +1,49 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from memwiki.core.home import Home
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(tmp_path, monkeypatch):
+    """No test, and no process that it starts, sees the real home or the real environment."""
+    user_home = tmp_path / "user"
+    user_home.mkdir()
+    folders = [Path(sys.executable).parent, Path(shutil.which("git")).parent, "/usr/bin", "/bin"]
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    scratch = {
+        "PATH": os.pathsep.join(map(str, folders)),
+        "HOME": str(user_home),
+        "LANG": "C.UTF-8",
+        "MEMWIKI_HOME": str(tmp_path / "memwiki"),
+        "MEMWIKI_AUTOCOMPILE": "0",
+        "AWS_ACCESS_KEY_ID": "dummy-access-key",
+        "AWS_SECRET_ACCESS_KEY": "dummy-secret-key",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
+    for name, value in scratch.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(user_home)
+
+
+@pytest.fixture
+def home():
+    return Home.open()
