@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from memwiki.core.home import Home
 
+pytest_plugins = ["tests.support.s3"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
