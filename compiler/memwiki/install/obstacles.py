@@ -1,0 +1,104 @@
+"""What makes an agent ignore hooks that are properly installed, most often without a word."""
+
+import hashlib
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from memwiki.install.entries import Hook, our_hooks, read_settings
+from memwiki_hooks.agents import Agent, mapping
+from memwiki_hooks.text import decode
+
+Fault = tuple[str, str]  # a cause and its remedy
+
+
+def obstacles(agent: Agent, text: str) -> list[Fault]:
+    """Given the text of the agent's hooks file. An agent need not have any check."""
+    check = _CHECKS.get(agent.name)
+    return list(check(Path(agent.hooks_file()), text)) if check else []
+
+
+def _claude_code(path: Path, text: str) -> Iterator[Fault]:
+    if not _is_strict_json(text.removeprefix("\ufeff")):
+        yield (
+            f"Claude Code ignores all of {path}, because it has comments or trailing commas",
+            "Remove them.",
+        )
+    if read_settings(text).get("disableAllHooks") is True:
+        yield f"disableAllHooks is set in {path}", "Remove that setting."
+
+
+def _codex(path: Path, text: str) -> Iterator[Fault]:
+    ignored = f"Codex ignores all of {path}, because it has"
+    if not _is_strict_json(text):
+        yield f"{ignored} comments, trailing commas or a byte order mark", "Remove them."
+    for key in sorted(read_settings(text).keys() - {"hooks", "description"}):
+        yield f"{ignored} the key {json.dumps(key)}", "Remove that key."
+
+    config_file = path.with_name("config.toml")
+    try:
+        config = tomllib.loads(decode(config_file.read_bytes())) if config_file.exists() else {}
+    except (OSError, ValueError) as error:
+        yield f"{config_file} cannot be read ({error})", "Correct it: Codex needs it too."
+        return
+    if mapping(config, "features").get("hooks") is False:
+        yield f"Hooks are switched off in {config_file}", "Remove `hooks = false` under [features]."
+    yield from _codex_trust(path, our_hooks(text), mapping(mapping(config, "hooks"), "state"))
+
+
+def _codex_trust(path: Path, hooks: list[Hook], states: dict[str, Any]) -> Iterator[Fault]:
+    untrusted, disabled = [], []
+    for hook in hooks:
+        state = mapping(states, _trust_key(path, hook))
+        if state.get("trusted_hash") != _trust_hash(hook):
+            untrusted.append(hook.event)
+        elif state.get("enabled") is False:
+            disabled.append(hook.event)
+    if untrusted:
+        which = "the hooks" if len(untrusted) == len(hooks) else ", ".join(untrusted)
+        yield (
+            f"Codex does not trust {which} yet, and silently skips what it does not trust",
+            'Start `codex` once, and at "Hooks need review" choose "Trust all and continue".',
+        )
+    if disabled:
+        yield (
+            f"Codex has {', '.join(disabled)} switched off",
+            f"Remove `enabled = false` under [hooks.state] in {path.with_name('config.toml')}.",
+        )
+
+
+def _trust_key(path: Path, hook: Hook) -> str:
+    # Codex resolves links in CODEX_HOME, but not in its default folder.
+    folder = path.parent.resolve() if os.environ.get("CODEX_HOME") else path.parent
+    indexes = (str(step) for step in hook.location if isinstance(step, int))
+    return ":".join([str(folder / path.name), _snake_case(hook.event), *indexes])
+
+
+def _trust_hash(hook: Hook) -> str:
+    """Codex's fingerprint of a hook. Reading it this way needs no running Codex."""
+    handler = {"async": False, "timeout": 600, **hook.handler}
+    identity = {**hook.entry, "event_name": _snake_case(hook.event), "hooks": [handler]}
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(canonical.encode("utf-8", "replace")).hexdigest()
+
+
+def _snake_case(event: str) -> str:
+    return re.sub(r"\B([A-Z])", r"_\1", event).lower()
+
+
+def _is_strict_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+_CHECKS: dict[str, Callable[[Path, str], Iterator[Fault]]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+}
