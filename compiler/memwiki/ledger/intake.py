@@ -1,0 +1,110 @@
+"""Taking observations out of the spool, and setting aside what is not one."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
+
+from memwiki.core.errors import NewerFormatError
+from memwiki.core.home import Home
+from memwiki_hooks import files, health, spool
+from memwiki_hooks.observation import Observation
+from memwiki_hooks.sanitize import FORMAT, safe_id
+from memwiki_hooks.text import clean
+
+LARGEST_FILE = 1_000_000
+ABANDONED_DRAFT_SECONDS = 3600
+_REQUIRED = frozenset(("id", "at", "agent", "session", "kind", "place"))
+_YEAR_9000 = 221_845_392_000
+
+
+@dataclass
+class Batch:
+    """One session's waiting observations, and the spool files that they came from."""
+
+    observations: list[Observation] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+
+
+def read_batches(home: Home, names: Iterable[str]) -> dict[tuple[str, str], Batch]:
+    """Group spool files by agent and session. A subagent's go with its parent's."""
+    batches: dict[tuple[str, str], Batch] = {}
+    folder = spool.folder(str(home))
+    for name in names:
+        try:
+            observation = _parse(f"{folder}/{name}")
+        except NewerFormatError as error:
+            health.report(str(home), "spool", str(error))
+        except (ValueError, RecursionError) as error:
+            _set_aside(home, name, error)
+        else:
+            session = observation.get("parent") or observation["session"]
+            batch = batches.setdefault((observation["agent"], session), Batch())
+            batch.observations.append(observation)
+            batch.names.append(name)
+    return batches
+
+
+def acknowledge(home: Home, batch: Batch) -> None:
+    folder = spool.folder(str(home))
+    for name in batch.names:
+        files.remove(f"{folder}/{name}")
+
+
+def sweep_drafts(home: Home) -> None:
+    """Remove what hooks left behind when they were killed in mid-write."""
+    folder = spool.folder(str(home), "tmp")
+    for path in (f"{folder}/{name}" for name in files.names_in(folder)):
+        if 0 < files.modified_ns(path) / 1e9 < time.time() - ABANDONED_DRAFT_SECONDS:
+            files.remove(path)
+
+
+def _parse(path: str) -> Observation:
+    content = files.read_regular(path, LARGEST_FILE)
+    if not content:
+        raise ValueError("it is empty or unreadable")
+    value = json.loads(content)
+    if b"\\ud" in content.lower():  # half a character would fail every later write
+        value = json.loads(clean(json.dumps(value, ensure_ascii=False)))
+    version = value.get("v") if isinstance(value, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise NewerFormatError(path, version)
+    if not (version == FORMAT and value.keys() >= _REQUIRED and _is_observation(value)):
+        raise ValueError("it is not an observation")
+    if not 0 < value["at"] < _YEAR_9000 or safe_id(value["agent"]) != value["agent"]:
+        raise ValueError("its time or agent is impossible")
+    observation: Observation = value
+    return observation
+
+
+def _set_aside(home: Home, name: str, cause: Exception) -> None:
+    bad = spool.folder(str(home), "bad")
+    files.make_folder(bad)
+    os.replace(f"{spool.folder(str(home))}/{name}", f"{bad}/{name}")
+    health.report(str(home), "spool", f"a file was set aside in {bad}, because {cause}")
+
+
+def _checker(shape: Any) -> Callable[[Any], bool]:
+    """A test for a type annotation, so that `Observation` is its own schema."""
+    if is_typeddict(shape):
+        fields = {key: _checker(hint) for key, hint in get_type_hints(shape).items()}
+        return lambda value: (
+            type(value) is dict
+            and value.keys() >= shape.__required_keys__
+            and all(fields[key](item) for key, item in value.items() if key in fields)
+        )
+    if get_origin(shape) is Literal:
+        return get_args(shape).__contains__
+    if get_origin(shape) is list:
+        is_item = _checker(get_args(shape)[0])
+        return lambda value: type(value) is list and all(map(is_item, value))
+    if get_origin(shape) is dict:
+        is_item = _checker(get_args(shape)[1])
+        return lambda value: type(value) is dict and all(map(is_item, value.values()))
+    allowed = (int, float) if shape is float else (shape,)
+    return lambda value: type(value) in allowed
+
+
+_is_observation = _checker(Observation)

@@ -1,0 +1,124 @@
+"""Streaming a transcript file into redacted observations, from wherever we stopped last time."""
+
+import codecs
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from memwiki.core.times import parse_time
+from memwiki.ledger.transcripts import formats
+from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
+from memwiki_hooks.observation import Json, Observation
+from memwiki_hooks.sanitize import Sanitizer, absolute
+
+LONGEST_LINE = 16_000_000
+_ROWS_TO_RECOGNISE = 500
+
+
+class TranscriptReader:
+    def __init__(
+        self,
+        path: Path,
+        format: TranscriptFormat,
+        offset: int = 0,
+        on_progress: Callable[[int], object] = lambda size: None,
+    ) -> None:
+        self.path = path
+        self.format = format
+        self.skipped_lines = 0
+        self._on_progress = on_progress
+        # A file that has shrunk was rewritten. Ids keep a second reading from adding anything.
+        self._offset = offset if offset <= path.stat().st_size else 0
+
+    @property
+    def resume_offset(self) -> int:
+        """Where to go on: before the first call whose result has not been written yet."""
+        return min((call.offset for call in self.format.open_calls.values()), default=self._offset)
+
+    def observations(self, sanitize: Sanitizer, at: float = 0) -> Iterator[Observation]:
+        """`at` stands in for the time of the rows before the first one that has its own."""
+        folders: dict[str, str] = {}
+        for line, row in self.rows():
+            at = parse_time(row.get("timestamp", "")) or at
+            try:
+                drafts = list(self.format.read(row))
+            except UnknownRow:
+                self.skipped_lines += 1
+                continue
+            for number, draft in enumerate(drafts):
+                if not self._attribute(draft):
+                    continue
+                cwd = self.format.cwd
+                draft["cwd"] = folders.get(cwd) or folders.setdefault(cwd, absolute(cwd, ""))
+                if (observation := sanitize(draft)) is None:
+                    continue
+                name = hashlib.blake2b(line.strip(), digest_size=9).hexdigest()
+                observation.update({"id": f"{name}{number}", "at": at, "transcribed": True})
+                if draft["kind"] == "prompt":
+                    self._forget_abandoned_calls()
+                yield observation
+
+    def rows(self) -> Iterator[tuple[bytes, Json]]:
+        for line in self._lines():
+            row = _parse(line)
+            is_whole = line.endswith(b"\n") or row is not None
+            self.format.offset = self._offset
+            if row is not None:
+                yield line, row
+            elif line.strip():
+                self.skipped_lines += 1
+            # Half a line at the end is still being written.
+            if is_whole or len(line) == LONGEST_LINE:
+                self._offset += len(line)
+            self._on_progress(len(line))
+
+    def _lines(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+                # Saved by an editor, so no agent appends to it and offsets do not matter.
+                with self.path.open(encoding="utf-16", errors="replace") as text:
+                    yield from map(str.encode, iter(lambda: text.readline(LONGEST_LINE), ""))
+                return
+            file.seek(self._offset)
+            yield from iter(lambda: file.readline(LONGEST_LINE), b"")
+
+    def _attribute(self, draft: Observation) -> bool:
+        """Mark a subagent's draft as such. Of those, only its tool calls and result count."""
+        if self.format.subagent:
+            draft["subagent"] = self.format.subagent
+            if draft["kind"] == "reply":
+                draft["kind"] = "report"
+        return not self.format.subagent or draft["kind"] in ("tool", "report")
+
+    def _forget_abandoned_calls(self) -> None:
+        """A call that a crash left open would otherwise hold the cursor back for ever."""
+        calls = self.format.open_calls
+        for key in [key for key in calls if calls[key].offset < self._offset - 2_000_000]:
+            del calls[key]
+
+
+def identify(path: Path) -> tuple[str, TranscriptFormat] | None:
+    """Tell from its content which agent wrote a file, and read as far as its session and folder."""
+    for agent, format in formats().items():
+        reader, recognised = TranscriptReader(path, format()), False
+        for _, row in islice(reader.rows(), _ROWS_TO_RECOGNISE):
+            recognised = recognised or format.recognises(row)
+            try:
+                list(reader.format.read(row))
+            except UnknownRow:
+                continue
+            if recognised and reader.format.session and reader.format.cwd:
+                break
+        if recognised:
+            return agent, reader.format
+    return None
+
+
+def _parse(line: bytes) -> Json | None:
+    try:
+        row = json.loads(line.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None

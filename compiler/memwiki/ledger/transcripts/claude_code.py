@@ -1,0 +1,111 @@
+"""Claude Code's transcripts: API messages, mixed with many kinds of bookkeeping."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
+from memwiki_hooks.agents import mapping, string
+from memwiki_hooks.agents.claude_code import AGENT
+from memwiki_hooks.observation import Json, Observation
+
+_BOOKKEEPING = frozenset(
+    "summary progress queue-operation file-history-snapshot last-prompt mode permission-mode "
+    "api-request api-request-blob api-request-route api-request-shape atis-latch call-started "
+    "file-history-delta cost-state tools-used bridge-session pr-link agent-name worktree-state".split()
+)
+_INTERRUPTED = "[Request interrupted by user"
+_REJECTED = "The user doesn't want to"
+_REJECTED_WITH_WORDS = re.compile(
+    r"(?:the user said|reason for the rejection):\s*(.+?)(?:\n\nNote: |\Z)", re.DOTALL
+)
+_SLASH_COMMAND = re.compile(r"<command-(name|args)>([^<]{0,8000})</command-")
+
+
+class ClaudeCodeTranscript(TranscriptFormat):
+    @staticmethod
+    def find_all() -> Iterator[Path]:
+        return Path(AGENT.folder(), "projects").rglob("*.jsonl")
+
+    @staticmethod
+    def recognises(row: Json) -> bool:
+        # Other agents have copied these field names, but not Anthropic's message shape.
+        is_turn = row.get("type") in ("user", "assistant") and "sessionId" in row
+        return is_turn and "content" in mapping(row, "message")
+
+    def read(self, row: Json) -> Iterator[Observation]:
+        self.session = string(row, "sessionId") or self.session
+        self.cwd = string(row, "cwd") or self.cwd
+        self.branch = string(row, "gitBranch") or self.branch
+        self.subagent = (string(row, "agentId") or "sidechain") if row.get("isSidechain") else ""
+        kind = string(row, "type")
+        if kind == "assistant":
+            yield from self._assistant(row)
+        elif kind == "user":
+            yield from self._user(row)
+        elif kind == "attachment":
+            attachment = mapping(row, "attachment")
+            # What the user types during a turn appears in no other row.
+            if attachment.get("type") == "queued_command":
+                yield {"kind": "prompt", "text": _text(attachment.get("prompt"))}
+        elif kind == "system":
+            if row.get("subtype") == "away_summary":
+                recap = string(row, "content").removesuffix("(disable recaps in /config)")
+                yield {"kind": "recap", "text": recap}
+        elif kind in ("ai-title", "custom-title"):
+            yield {"kind": "title", "text": string(row, "customTitle", "aiTitle")}
+        elif kind not in _BOOKKEEPING:
+            raise UnknownRow
+
+    def _assistant(self, row: Json) -> Iterator[Observation]:
+        message = mapping(row, "message")
+        text = _text(message.get("content"))
+        if row.get("isApiErrorMessage"):
+            yield {"kind": "error", "text": text}
+        elif text.strip() and message.get("model") != "<synthetic>":
+            ends_turn = message.get("stop_reason") == "end_turn"
+            yield {"kind": "reply" if ends_turn else "note", "text": text}
+        for block in _blocks(message.get("content"), "tool_use"):
+            self.open_call(string(block, "id"), string(block, "name"), block.get("input"))
+
+    def _user(self, row: Json) -> Iterator[Observation]:
+        content = mapping(row, "message").get("content")
+        results = _blocks(content, "tool_result")
+        for block in results:
+            yield from self._result(block, row.get("toolUseResult"))
+        text = _text(content)
+        if row.get("isCompactSummary"):
+            yield {"kind": "compaction", "text": text}
+        elif text.startswith(_INTERRUPTED):
+            yield {"kind": "interrupt"}
+        elif text and not results and not row.get("isMeta"):
+            parts = dict(_SLASH_COMMAND.findall(text)) if text.startswith("<command-") else {}
+            typed = f"{parts['name']} {parts.get('args', '')}" if "name" in parts else text
+            yield {"kind": "prompt", "text": typed}
+
+    def _result(self, block: Json, details: Any) -> Iterator[Observation]:
+        call = self.open_calls.pop(string(block, "tool_use_id"), None)
+        text = _text(block.get("content"))
+        if block.get("is_error") and text.startswith(_REJECTED):
+            if words := _REJECTED_WITH_WORDS.search(text):
+                yield {"kind": "prompt", "text": words[1]}
+        elif call:
+            error = re.sub("</?tool_use_error>", "", text) if block.get("is_error") else None
+            result = details if isinstance(details, dict) else text
+            described = AGENT.describe_tool(call.name, call.arguments, result, error)
+            yield {"kind": "tool", "call": call.id, **described}
+
+
+def _blocks(content: Any, kind: str) -> list[Json]:
+    blocks = content if isinstance(content, list) else []
+    return [block for block in blocks if string(block, "type") == kind]
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(string(block, "text") for block in _blocks(content, "text"))
+
+
+FORMAT = ClaudeCodeTranscript
