@@ -1,8 +1,10 @@
 """Which files the wiki holds, and what each is. Paths are relative to the wiki, with slashes."""
 
 import os
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 PROJECTS = "projects"
 GLOBAL = "global"
@@ -20,6 +22,9 @@ KIND_OF_FOLDER = {
     "handoffs": "handoff",
     "log": "log",
 }
+_NAMED_AFTER_SESSION = re.compile(
+    r"(?:sessions|handoffs|log|feedback)/(?:[^/]+/)?\d{4}-\d\d-\d\d-([\w-]+?-[0-9a-f]{12})[.-]"
+)
 
 
 def split(path: str) -> tuple[str, str]:
@@ -34,6 +39,24 @@ def kind_of(path: str) -> str:
     if inner in ("index.md", "status.md"):
         return inner.removesuffix(".md")
     return KIND_OF_FOLDER.get(inner.partition("/")[0], "note")
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith(".md")
+
+
+def session_page(scope: str, started: str, key: str) -> str:
+    return f"{scope}/sessions/{started[:7]}/{started}-{key}.md"
+
+
+def handoff_page(scope: str, started: str, key: str, suffix: str = "") -> str:
+    return f"{scope}/handoffs/{started}-{key}{suffix}.md"
+
+
+def session_key_in(path: str) -> str:
+    """The session that a page, a handoff or a record is named after, if any."""
+    found = _NAMED_AFTER_SESSION.match(split(path)[1])
+    return found[1] if found else ""
 
 
 def is_derived(path: str) -> bool:
@@ -62,7 +85,20 @@ def walk(wiki: Path, below: str = "") -> Iterator[tuple[str, os.stat_result]]:
                 continue
 
 
+def belongs(path: str) -> bool:
+    """Whether `walk` would list a file of this path."""
+    return all(map(_belongs, path.split("/")))
+
+
 def _belongs(name: str) -> bool:
     # A name that is not valid UTF-8 has no spelling in a bucket, a link or the catalogue.
     is_text = name.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in name)
     return is_text and not name.startswith(".") and not name.endswith("~")
+
+
+def remove(wiki: Path, path: str) -> None:
+    """Delete a file, and the folders that this leaves empty."""
+    (wiki / path).unlink(missing_ok=True)
+    with suppress(OSError):
+        for folder in PurePosixPath(path).parents[:-1]:
+            (wiki / folder).rmdir()

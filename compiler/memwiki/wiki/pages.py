@@ -4,16 +4,20 @@ Front matter is written as YAML but read line by line, with every value as text.
 fails on `title: Fix: retry loop` and turns `title: no` and `id: 0123` into other things.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from memwiki.core.errors import MemwikiError, NewerFormatError
+from memwiki_hooks.fence import BLOCK_BEGIN
 from memwiki_hooks.text import decode, one_line
 
 FORMAT = 1
 LARGEST_PAGE = 5_000_000
+CONFLICT_MARK = "<!-- memwiki:conflict"
 
 Value = str | bool | int | list[str]
 
@@ -56,6 +60,19 @@ class Page:
         return _MARKER_LINE.sub("", self.body).strip()
 
     @property
+    def version(self) -> str:
+        """Names the text, however it was saved. Pinning a page does not change it."""
+        return hashlib.sha256(self.body.strip().encode("utf-8", "replace")).hexdigest()[:12]
+
+    @property
+    def is_generated(self) -> bool:
+        return f"\n{BLOCK_BEGIN}" in f"\n{self.body}"
+
+    @property
+    def has_conflict(self) -> bool:
+        return f"\n{CONFLICT_MARK}" in f"\n{self.body}"
+
+    @property
     def is_newer_format(self) -> bool:
         found = self.text("memwiki")
         return found.isdecimal() and int(found[:9]) > FORMAT
@@ -71,8 +88,17 @@ def parse_page(text: str) -> Page:
 
 
 def read_page(path: Path) -> Page:
+    """Raises `MemwikiError` for a file that we must neither interpret nor rewrite."""
     with path.open("rb") as file:
-        return parse_page(decode(file.read(LARGEST_PAGE)))
+        content = file.read(LARGEST_PAGE + 1)
+    if len(content) > LARGEST_PAGE:
+        raise MemwikiError(f"{path} is over {LARGEST_PAGE:,} bytes. Split it into several pages.")
+    if "\0" in (text := decode(content)):
+        raise MemwikiError(f"{path} is not text. Save it as UTF-8, or give it another ending.")
+    page = parse_page(text)
+    if page.is_newer_format:
+        raise NewerFormatError(path, page.text("memwiki"))
+    return page
 
 
 def with_front_matter(values: Mapping[str, Value | None], body: str, existing: str = "") -> str:

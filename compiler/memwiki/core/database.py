@@ -1,0 +1,83 @@
+"""Disposable SQLite files: one that is damaged, or has another schema, is made anew."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from memwiki.core.errors import MemwikiError
+from memwiki_hooks.files import make_folder
+
+_PATIENCE_SECONDS = 120
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(_open(path, schema)) as connection:
+            yield connection
+    except sqlite3.DatabaseError as error:
+        if _is_damage(error):
+            _discard(path)
+            raise MemwikiError(f"{path} was damaged and has been removed. Try again.") from None
+        if isinstance(error, sqlite3.OperationalError):
+            raise MemwikiError(f"{path}: {error}. Check its permissions and free space.") from error
+        raise
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Excludes other writers from the start, so that what is read inside stays true."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def _open(path: Path, schema: str) -> sqlite3.Connection:
+    make_folder(str(path.parent))
+    try:
+        if connection := _connect(path, schema):
+            return connection
+    except sqlite3.DatabaseError as error:
+        if not _is_damage(error):
+            raise
+    _discard(path)
+    return _open(path, schema)
+
+
+def _connect(path: Path, schema: str) -> sqlite3.Connection | None:
+    wanted = zlib.crc32(schema.encode()) >> 1
+    connection = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    # Purged text must not linger in free pages.
+    connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
+    if _schema_number(connection) == 0:
+        _create(connection, schema, wanted)
+    if _schema_number(connection) == wanted:
+        return connection
+    connection.close()
+    return None
+
+
+def _create(connection: sqlite3.Connection, schema: str, number: int) -> None:
+    with transaction(connection):
+        if _schema_number(connection):
+            return  # another process was quicker
+        for statement in schema.split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")
+    connection.execute("PRAGMA journal_mode = WAL")
+
+
+def _schema_number(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+def _discard(path: Path) -> None:
+    for suffix in ("-wal", "-shm", "-journal", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

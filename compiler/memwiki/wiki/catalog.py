@@ -1,0 +1,246 @@
+"""A disposable catalogue of the wiki, with a feed of changes that keeps later work small."""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+from memwiki.core.database import database, transaction
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki.wiki import layout
+from memwiki.wiki.entry import Entry, describe
+from memwiki.wiki.links import Link, links_in
+from memwiki.wiki.pages import read_page
+from memwiki.wiki.records import Record, is_record, read_record
+from memwiki.wiki.terms import slug
+
+_ENTRY = ", ".join(Entry._fields)
+_RECORD = ", ".join(Record._fields)
+_SCHEMA = f"""
+CREATE TABLE meta (key PRIMARY KEY, value);
+INSERT INTO meta VALUES ('identity', lower(hex(randomblob(8))));
+CREATE TABLE files (path TEXT PRIMARY KEY, stamp, revision) WITHOUT ROWID;
+CREATE INDEX files_by_revision ON files (revision);
+CREATE TABLE pages ({_ENTRY}, name, title_name, PRIMARY KEY (path));
+CREATE INDEX pages_by_kind ON pages (scope, kind, updated);
+CREATE INDEX pages_by_name ON pages (name);
+CREATE INDEX pages_by_title ON pages (title_name);
+CREATE INDEX pages_by_session ON pages (session);
+CREATE INDEX pages_by_predecessor ON pages (continues);
+CREATE INDEX pinned_pages ON pages (scope) WHERE pinned;
+CREATE INDEX troubled_pages ON pages (scope) WHERE conflict OR flag != '' OR problem != '';
+CREATE TABLE records (path PRIMARY KEY, {_RECORD});
+CREATE INDEX records_by_page ON records (page);
+CREATE TABLE links (source, written, path, name);
+CREATE INDEX links_by_source ON links (source);
+CREATE INDEX links_by_path ON links (path);
+CREATE INDEX links_by_name ON links (name)
+"""
+TROUBLED = "(conflict OR flag != '' OR problem != '')"
+_APPLY_FEEDBACK = """
+UPDATE pages SET
+    helpful = (SELECT count(*) FROM records WHERE page = :page AND event = 'helpful'),
+    flag = coalesce((
+        SELECT event FROM records
+        WHERE page = :page AND event IN ('stale', 'wrong') AND records.version = pages.version
+        ORDER BY event DESC
+    ), '')
+WHERE path = :page
+"""
+
+
+class Catalog:
+    """Use one from a single thread. Updating it needs no lock."""
+
+    def __init__(self, home: Home, connection: sqlite3.Connection) -> None:
+        self.home = home
+        self.sql = connection
+
+    @classmethod
+    @contextmanager
+    def open(cls, home: Home) -> Iterator[Self]:
+        with database(home.cache / "catalog.sqlite", _SCHEMA) as connection:
+            catalog = cls(home, connection)
+            if not catalog.recall("scanned"):
+                catalog.rescan()
+                catalog.remember("scanned", 1)
+            yield catalog
+
+    # Pages
+
+    def get(self, path: str) -> Entry | None:
+        return next(iter(self.select("path = ?", path)), None)
+
+    def select(
+        self, where: str = "1", *values: object, order: str = "path", limit: int = -1, skip: int = 0
+    ) -> list[Entry]:
+        """`where` and `order` are SQL over the fields of `Entry`, never a user's text."""
+        query = f"SELECT {_ENTRY} FROM pages WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
+        return list(map(Entry._make, self.sql.execute(query, (*values, limit, skip))))
+
+    def below(self, folder: str) -> list[Entry]:
+        return self.select("path > ? AND path < ?", *_range_of(folder))
+
+    def records(self, page: str) -> list[Record]:
+        """What was recorded about a page, oldest first."""
+        return self._records("page = ?", page)
+
+    def records_named(self, start: str) -> list[Record]:
+        """The records whose own path starts so."""
+        return self._records("path >= ? AND path < ?", start, start + "\U0010ffff")
+
+    # Links
+
+    def links(self, source: str) -> list[Link]:
+        rows = self.sql.execute("SELECT written, path, name FROM links WHERE source = ?", [source])
+        return list(map(Link._make, rows))
+
+    def resolve(self, source: str, link: Link) -> Entry | None:
+        """A wikilink means the page of that file name or title, in the nearest scope."""
+        if link.path:
+            return self.get(link.path)
+        scope, folder = layout.split(source)[0], link.written.rpartition("/")[0].casefold()
+        candidates = [
+            entry
+            for entry in self.select("name = ? OR title_name = ?", link.name, link.name)
+            if f"{folder}/" in entry.path.casefold() or not folder
+        ]
+
+        def distance(entry: Entry) -> tuple[bool, ...]:
+            is_named = _name_of(entry.path) == link.name
+            return entry.scope != scope, entry.scope != layout.GLOBAL, not is_named
+
+        return min(candidates, key=distance, default=None)
+
+    def backlinks(self, entry: Entry) -> list[Entry]:
+        """The pages that link to this one, leaving out indexes and logs."""
+        rows = self.sql.execute(
+            "SELECT source, written, path, name FROM links WHERE path = ? OR name IN (?, ?)",
+            (entry.path, _name_of(entry.path), slug(entry.title) or None),
+        ).fetchall()
+        sources = {
+            source
+            for source, *link in rows
+            if (target := self.resolve(source, Link(*link))) and target.path == entry.path
+        }
+        return [found for path in sorted(sources - {entry.path}) if (found := self.get(path))]
+
+    # The feed of changes
+
+    @property
+    def identity(self) -> str:
+        """Differs once the catalogue was made anew, and revisions start again."""
+        return str(self.recall("identity"))
+
+    @property
+    def revision(self) -> int:
+        return int(self.sql.execute("SELECT max(revision) FROM files").fetchone()[0] or 0)
+
+    def changed_since(self, revision: int) -> list[str]:
+        """Files that were added, changed or deleted, and pages that a record is about."""
+        rows = self.sql.execute("SELECT path FROM files WHERE revision > ?", [revision])
+        return sorted(path for (path,) in rows)
+
+    def recall(self, key: str) -> Any:
+        found = self.sql.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+        return found and found[0]
+
+    def remember(self, key: str, value: str | int) -> None:
+        self.sql.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    # Following the folder
+
+    def rescan(self, folder: str = "") -> list[str]:
+        """Find what others changed below `folder`, and return those paths."""
+        query = "SELECT path, stamp FROM files WHERE path > ? AND path < ? AND stamp IS NOT NULL"
+        known = dict(self.sql.execute(query, _range_of(folder)))
+        changed = [
+            path
+            for path, status in layout.walk(self.home.wiki, folder)
+            if known.pop(path, None) != _stamp(status)
+        ]
+        return self.update([*changed, *known])
+
+    def update(self, paths: Iterable[str]) -> list[str]:
+        """Look at these files again, and return those that did change."""
+        if not (wanted := sorted(set(paths))):
+            return []
+        with transaction(self.sql):
+            revision = self.revision + 1
+            return [path for path in wanted if self._update(path, revision)]
+
+    def _update(self, path: str, revision: int) -> bool:
+        status = self._status(path)
+        stamp = _stamp(status) if status else None
+        known = self.sql.execute("SELECT stamp FROM files WHERE path = ?", [path]).fetchone()
+        if stamp == (known and known[0]):
+            return False
+        self.sql.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, revision))
+        if layout.is_page(path):
+            self._update_page(path, status)
+        elif is_record(path):
+            self._update_record(path, revision)
+        return True
+
+    def _update_page(self, path: str, status: os.stat_result | None) -> None:
+        self.sql.execute("DELETE FROM pages WHERE path = ?", [path])
+        self.sql.execute("DELETE FROM links WHERE source = ?", [path])
+        if status is None:
+            return
+        try:
+            page = read_page(self.home.wiki / path)
+            entry, links = describe(path, page, status.st_mtime), links_in(path, page.body)
+        except (OSError, MemwikiError) as error:
+            scope, name, links = layout.split(path)[0], path.rpartition("/")[2], []
+            problem = explain(error).replace(f"{self.home.wiki}/", "")
+            entry = Entry(path, scope, layout.kind_of(path), name, problem=problem)
+        self._insert("pages", [(*entry, _name_of(path), slug(entry.title))])
+        if not entry.is_derived:
+            self._insert("links", [(path, *link) for link in links])
+        self.sql.execute(_APPLY_FEEDBACK, {"page": path})
+
+    def _update_record(self, path: str, revision: int) -> None:
+        record = read_record(self.home.wiki, path)
+        added = [record] if record else []
+        affected = self._records("path = ?", path) + added
+        self.sql.execute("DELETE FROM records WHERE path = ?", [path])
+        self._insert("records", [(path, *record) for record in added])
+        for page in {record.page for record in affected}:
+            self.sql.execute(_APPLY_FEEDBACK, {"page": page})
+            self.sql.execute("UPDATE files SET revision = ? WHERE path = ?", (revision, page))
+
+    def _records(self, where: str, *values: object) -> list[Record]:
+        query = f"SELECT {_RECORD} FROM records WHERE {where} ORDER BY at, path"
+        return list(map(Record._make, self.sql.execute(query, values)))
+
+    def _insert(self, table: str, rows: list[tuple[object, ...]]) -> None:
+        if rows:
+            self.sql.executemany(f"INSERT INTO {table} VALUES ({marks(rows[0])})", rows)
+
+    def _status(self, path: str) -> os.stat_result | None:
+        try:
+            status = os.lstat(self.home.wiki / path)
+        except OSError:
+            return None
+        return status if stat.S_ISREG(status.st_mode) and layout.belongs(path) else None
+
+
+def marks(values: Iterable[object]) -> str:
+    """The placeholders for these values in an SQL list."""
+    return ", ".join("?" for _ in values)
+
+
+def _stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def _name_of(path: str) -> str:
+    return slug(path.rpartition("/")[2][:-3])
+
+
+def _range_of(folder: str) -> tuple[str, str]:
+    # "0" is the character after "/".
+    return (f"{folder}/", f"{folder}0") if folder else ("", "\U0010ffff")

@@ -1,0 +1,86 @@
+"""What the catalogue knows about one page."""
+
+import re
+from typing import NamedTuple
+
+from memwiki.core.times import parse_time
+from memwiki.wiki import layout
+from memwiki.wiki.pages import Page
+from memwiki_hooks.text import clean, one_line
+
+LONGEST_SUMMARY = 200
+_FIRST_PROSE = re.compile(r"(?m)^(?![#|<`=~]|---)[ \t>*-]*(\S.*(?:\n[^\W\d].*){0,3})")
+
+
+class Entry(NamedTuple):
+    path: str
+    scope: str  # `projects/<folder>`, `global`, or nothing at the top of the wiki
+    kind: str
+    title: str
+    summary: str = ""
+    version: str = ""
+    size: int = 0
+    started: float = 0.0
+    updated: float = 0.0
+    agent: str = ""
+    machine: str = ""
+    branch: str = ""
+    session: str = ""  # the key that a session's page and handoffs share
+    continues: str = ""  # the key of the session whose work this one carried on
+    pinned: bool = False
+    ended: bool = False
+    minor: bool = False  # a session that did too little to displace real work
+    written: bool = False  # a handoff that an agent or person wrote, not the compiler
+    conflict: bool = False
+    problem: str = ""  # why the page could not be read
+    flag: str = ""  # `stale` or `wrong`, until the page is rewritten
+    helpful: int = 0
+
+    @property
+    def inner_path(self) -> str:
+        """The path within the project."""
+        return layout.split(self.path)[1]
+
+    @property
+    def is_derived(self) -> bool:
+        return layout.is_derived(self.path)
+
+
+def describe(path: str, page: Page, modified: float) -> Entry:
+    def text(key: str) -> str:
+        return one_line(clean(page.text(key)))[:LONGEST_SUMMARY]
+
+    kind, session = layout.kind_of(path), layout.session_key_in(path)
+    updated = parse_time(page.text("updated"))
+    # A hand edit leaves `updated` as it was, but a session's time is that of its last turn.
+    if not updated or (not session and page.text("version") not in ("", page.version)):
+        updated = modified
+    return Entry(
+        path=path,
+        scope=layout.split(path)[0],
+        kind=kind,
+        title=clean(page.title(path))[:LONGEST_SUMMARY],
+        summary=text("summary") or _opening(page),
+        version=page.version,
+        size=len(page.body),
+        started=parse_time(page.text("started")) or updated,
+        updated=updated,
+        agent=text("agent"),
+        machine=text("machine"),
+        branch=text("branch"),
+        session=session,
+        continues=text("continues"),
+        pinned=page.flag("pinned"),
+        ended=page.flag("ended"),
+        minor=page.flag("minor"),
+        written=kind == "handoff" and not page.is_generated,
+        conflict=page.has_conflict,
+    )
+
+
+def _opening(page: Page) -> str:
+    found = _FIRST_PROSE.search(page.body[:5000])
+    opening = one_line(clean(found[1].replace("**", ""))) if found else ""
+    if len(opening) <= LONGEST_SUMMARY:
+        return opening
+    return opening[: LONGEST_SUMMARY - 1].rsplit(" ", 1)[0] + "…"

@@ -1,0 +1,50 @@
+"""The links in a page's Markdown: `[text](path.md)` and `[[wikilinks]]`, outside code."""
+
+import posixpath
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from memwiki.wiki.terms import slug
+
+WIKILINK = r"\[\[([^\[\]|#\n]{1,200})(?:#[^\[\]|\n]{0,200})?(?:\|([^\[\]\n]{1,200}))?\]\]"
+_MARKDOWN_LINK = r"\]\((?:<([^<>\n]{1,400})>|([^\s()]{1,400}))(?: \"[^\"\n]{0,200}\")?\)"
+_CODE = re.compile(r"(?ms)^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)|(`++)[^\n]{1,500}?\2")
+_LINK = re.compile(f"{WIKILINK}|{_MARKDOWN_LINK}")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:|/")
+
+
+class Link(NamedTuple):
+    """A Markdown link names a path. A wikilink names a page, which `Catalog.resolve` looks up."""
+
+    written: str
+    path: str = ""
+    name: str = ""
+
+
+def links_in(source: str, body: str) -> list[Link]:
+    if "[[" not in body and "](" not in body:
+        return []
+    found = (
+        wikilink(page) if page else markdown_link(source, bracketed or bare)
+        for page, _, bracketed, bare in _LINK.findall(_CODE.sub("", body))
+    )
+    return list(dict.fromkeys(link for link in found if link))
+
+
+def wikilink(written: str) -> Link | None:
+    name = slug(written.strip().removesuffix(".md").rpartition("/")[2])
+    return Link(written.strip(), name=name) if name else None
+
+
+def markdown_link(source: str, written: str) -> Link | None:
+    """None for an address, an anchor, or a file that is no page."""
+    target = unquote(written.partition("#")[0])
+    if _SCHEME.match(written) or not target.lower().endswith(".md"):
+        return None
+    return Link(written, path=posixpath.normpath(posixpath.join(posixpath.dirname(source), target)))
+
+
+def relative(source: str, target: str) -> str:
+    """How the page `source` spells a link to `target`."""
+    return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source)}"))
