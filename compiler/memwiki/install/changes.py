@@ -40,8 +40,9 @@ class Change:
 
     def diff(self) -> str:
         before, after = ((text or "").splitlines() for text in (self.before, self.after))
-        names = (os.devnull if it is None else str(self.path) for it in (self.before, self.after))
-        return "\n".join(difflib.unified_diff(before, after, *names, lineterm=""))
+        old = os.devnull if self.before is None else str(self.path)
+        new = os.devnull if self.after is None else str(self.path)
+        return "\n".join(difflib.unified_diff(before, after, old, new, lineterm=""))
 
 
 def backup_path(agent: Agent) -> Path:

@@ -1,0 +1,113 @@
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from memwiki.core.config import SyncConfig, load_config
+from memwiki.install.inspection import inspect_agents
+
+
+@pytest.fixture(autouse=True)
+def no_agent_on_the_path(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.fixture
+def two_agents(settings_file):
+    (Path.home() / ".codex").mkdir()
+
+
+def installed(home):
+    return [state.name for state in inspect_agents(home, quick=True) if state.installed]
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_without_a_terminal_no_agent_is_changed(cli, home):
+    result = cli("setup")
+    assert result.exit_code == 0
+    assert "--yes" in result.stdout
+    assert installed(home) == []
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_yes_installs_into_the_agents_found_and_explains_trust(cli, home):
+    result = cli("setup", "--yes")
+    assert installed(home) == ["claude-code", "codex"]
+    assert "Trust all and continue" in result.stdout
+    assert "memwiki import" in result.stdout
+    assert home.root.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_at_a_terminal_each_agent_is_asked_about(home):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\ny\n")
+    subprocess.run(
+        [sys.executable, "-m", "memwiki", "setup"], stdin=terminal, timeout=60, check=True
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert installed(home) == ["codex"]
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_one_broken_file_does_not_stop_the_other_agents(cli, home, settings_file):
+    settings_file.write_text("{")
+    assert cli("setup", "--yes").exit_code == 1
+    assert installed(home) == ["codex"]
+
+
+def test_with_no_agent_it_says_so(cli):
+    assert "Found no agent" in cli("setup", "--yes").stdout
+    assert list(Path.home().iterdir()) == []
+
+
+def test_the_remote_is_stored_beside_the_other_settings(cli, home):
+    home.create()
+    home.config_file.write_text('# mine\n[machine]\nname = "desk"\n')
+
+    cli("setup", "--remote", "s3://notes/team", "--endpoint", "http://127.0.0.1:9000")
+    cli("setup", "--profile", "work")
+
+    assert load_config(home).sync == SyncConfig("s3://notes/team", "http://127.0.0.1:9000", "work")
+    assert home.config_file.read_text().startswith('# mine\n[machine]\nname = "desk"\n')
+    cli("setup", "--remote", "")
+    assert load_config(home).sync.remote == ""
+
+
+@pytest.mark.usefixtures("two_agents")
+@pytest.mark.parametrize(
+    ("option", "value", "remedy"),
+    [
+        ("--remote", "ftp://notes", "s3://"),
+        ("--endpoint", "127.0.0.1:9000", "http://HOST:PORT"),
+        ("--endpoint", "http://127.0.0.1:port", "http://HOST:PORT"),
+        ("--endpoint", "http://key:secret@127.0.0.1", "without a user name"),
+    ],
+)
+def test_a_bad_address_changes_nothing(cli, home, option, value, remedy):
+    result = cli("setup", "--yes", option, value)
+    assert result.exit_code == 1
+    assert remedy in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert not home.root.exists()
+    assert installed(home) == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "content", "cause"),
+    [
+        ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", ".codex/hooks.json", '{"note": 1}', 'the key "note"'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false", "switched off"),
+        ("codex", ".codex/config.toml", "[features", "cannot be read"),
+    ],
+)
+def test_what_would_silence_the_hooks_is_named(install, agent, name, content, cause):
+    path = Path.home() / name
+    path.parent.mkdir()
+    path.write_text(content)
+    assert cause in install(agent).stdout
