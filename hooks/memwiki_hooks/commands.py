@@ -13,18 +13,27 @@ _CHECKERS = frozenset(
 )
 _RUNNERS = frozenset(
     "npm pnpm yarn bun deno go cargo make just task mise mvn mvnw gradle gradlew dotnet swift mix "
-    "rake rails bazel zig flutter dart composer sbt cmake hatch turbo nx manage.py artisan node "
+    "rake rails bazel zig flutter dart composer sbt cmake hatch turbo nx manage.py artisan "
     "next vite pre-commit".split()
 )
 _CHECK_WORDS = frozenset(
     "test tests spec check checks lint vet build clippy typecheck verify compile analyze ci e2e "
     "nextest".split()
 )
+_SHELLS = ("sh", "bash", "zsh")
 _WRAPPERS = frozenset(
     "sudo time timeout env nice xvfb-run uv uvx poetry pipenv pdm npx bunx bundle run exec "
-    "python python3 py php bash sh do then".split()
+    "python py php coverage".split()
+).union(_SHELLS)
+_CONTAINER_TOOLS = ("docker", "podman", "docker-compose")
+_KEYWORDS = frozenset("if then else elif while until do ! {".split())
+_OPTIONS_WITH_A_VALUE = frozenset(
+    "--with --project --directory --extra --group --python --package --prefix --filter --workspace "
+    "--cwd --dir --env --user --volume --workdir -C -pl".split()
 )
-_NOT_CHECKING = frozenset("--version --help -h install add --collect-only --co".split())
+_NOT_CHECKING = frozenset(
+    "--version --help -h install uninstall add remove --collect-only --co".split()
+)
 _SIGNS_OF_TROUBLE = ("fail", "error", "panic", "assert", "not ok", "✗", "✕", "×", "●")
 _LONGEST_LINE = 240
 
@@ -37,7 +46,7 @@ def without_heredocs(command: str) -> str:
     for line in command.split("\n"):
         if not terminator:
             kept.append(line)
-            opened = re.search(r"""(?<!<)<<-? ?["'\\]?([A-Za-z_]\w*)""", line)
+            opened = re.search(r"""(?<!<)<<-? ?["'\\]?([A-Za-z_][\w.-]*)""", line)
             terminator = opened[1] if opened else ""
         elif line.strip() == terminator:
             kept += ["…", line]
@@ -49,10 +58,16 @@ def simple_commands(command: str) -> list[list[str]]:
     """Split at pipes and list operators outside quotes. Words keep their quotes."""
     commands: list[list[str]] = [[]]
     word, quote = "", ""
-    for letter in command.replace("\\\n", " ") + "\n":
-        if quote:
+    letters = iter(command.replace("\\\n", " ") + "\n")
+    for letter in letters:
+        if letter == "\\" and quote != "'":
+            word += letter + next(letters, "")
+        elif quote:
             word += letter
             quote = "" if letter == quote else quote
+        elif letter == "#" and not word:
+            next((skipped for skipped in letters if skipped == "\n"), None)
+            commands.append([])
         elif letter in " \t\n;|()" or (letter == "&" and not word.endswith(">")):
             if word:
                 commands[-1].append(word)
@@ -69,41 +84,62 @@ def checks_in(command: str) -> list[str]:
     """The test, lint and build runs in a command line, without its plumbing."""
     checks = []
     for words in simple_commands(command):
+        first = next((at for at, word in enumerate(words) if word not in _KEYWORDS), 0)
         redirection = next((at for at, word in enumerate(words) if ">" in word[:2]), len(words))
-        if _is_check(words[:redirection]):
-            checks.append(" ".join(words[:redirection]))
+        run = words[first:redirection]
+        if len(run) == 3 and run[0].rpartition("/")[2] in _SHELLS and run[1] in ("-c", "-lc"):
+            checks += checks_in(run[2].strip("'\""))
+        elif _NOT_CHECKING.isdisjoint(run) and _is_check(run):
+            checks.append(" ".join(run))
     return checks
 
 
 def _is_check(words: list[str]) -> bool:
-    if _NOT_CHECKING.intersection(words):
-        return False
-    for at, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        rest = words[at + 1 :]
+    operands = _operands(words)
+    for at, word in enumerate(operands):
+        program, rest = word.rpartition("/")[2], operands[at + 1 :]
         if program in _CHECKERS:
-            return rest[:1] != ["format"] or "--check" in rest
+            return rest[:1] != ["format"] or "--check" in words
+        if program == "node":
+            return "--test" in words or any(map(_names_check, rest[:1]))
         if program in _RUNNERS:
             return _runs_check(program, rest)
-        is_prelude = "=" in word or word[0] == "-" or word[0].isdigit()
-        if not is_prelude and program.rstrip("0123456789.") not in _WRAPPERS:
+        if program in _CONTAINER_TOOLS:
+            return _checks_in_container(rest)
+        if program.rstrip("0123456789.") not in _WRAPPERS:
             is_script = "/" in word or "." in program
             return is_script and _names_check(program)
     return False
 
 
-def _runs_check(runner: str, arguments: list[str]) -> bool:
-    if runner == "make" and all(word[0] == "-" for word in arguments):
-        return True
-    if (runner, *arguments[:1]) in (("go", "run"), ("cargo", "run"), ("npm", "ci")):
+def _operands(words: list[str]) -> list[str]:
+    """The words that are no option, value of an option, assignment or number."""
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if before not in _OPTIONS_WITH_A_VALUE
+        and not ("=" in word or word[0] in "-+" or word[0].isdigit())
+    ]
+
+
+def _checks_in_container(operands: list[str]) -> bool:
+    # After the verb and any mounts comes the container's name, and then its command.
+    verb, *rest = [it for it in operands if it != "compose" and ":/" not in it] or [""]
+    return verb in ("run", "exec") and _is_check(rest[1:])
+
+
+def _runs_check(runner: str, targets: list[str]) -> bool:
+    if not targets:
+        return runner == "make"
+    if (runner, targets[0]) in (("go", "run"), ("cargo", "run"), ("npm", "ci")):
         return False
-    return any(word in _CHECKERS or _names_check(word) for word in arguments[:3] if "/" not in word)
+    return any(word in _CHECKERS or _names_check(word) for word in targets[:3] if "/" not in word)
 
 
 def _names_check(name: str) -> bool:
-    for separator in ":-_.":
-        name = name.replace(separator, " ")
-    return not _CHECK_WORDS.isdisjoint(name.split())
+    """Whether one of the words of `run_tests.sh`, `test:unit` or `testDebug` says so."""
+    spaced = (f" {it.lower()}" if it.isupper() else it if it.isalnum() else " " for it in name)
+    return not _CHECK_WORDS.isdisjoint("".join(spaced).split())
 
 
 def commits_in(command: str, output: str) -> list[str]:

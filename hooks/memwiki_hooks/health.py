@@ -35,7 +35,9 @@ def report(home: str, stage: str, message: str) -> None:
 
 
 def clear(home: str, stage: str) -> None:
-    files.remove(os.path.join(_folder(home), f"{stage}.json"))
+    path = os.path.join(_folder(home), f"{stage}.json")
+    if os.path.exists(path):  # on a read-only disk, even removing nothing fails
+        files.remove(path)
 
 
 def problems(home: str) -> list[Problem]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from memwiki_hooks import files, repository
 from memwiki_hooks.settings import UnreadableSettings, strings
@@ -15,7 +16,11 @@ if TYPE_CHECKING:
     from memwiki_hooks.settings import Settings
 
 MARKER = ".memwiki.toml"
-_MARKER_KEYS = {"project": (str,), "capture": (bool,), "exclude": (list, str)}
+_MARKER_KEYS = {
+    "project": "text in quotes",
+    "capture": "true or false",
+    "exclude": "a list of texts",
+}
 
 
 def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]]]:
@@ -47,7 +52,12 @@ def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]
     if named_at and not place["git_dir"]:
         place["root"] = named_at
     place["subproject"] = bool(named_at) and named_at != place["root"]
-    exclusions += [(place["root"], pattern) for pattern in settings.strings("capture", "exclude")]
+    for pattern in settings.strings("capture", "exclude"):
+        # Outside a repository there is no top to count from, so any folder may be it.
+        floats = not place["git_dir"] and not pattern.startswith(("/", "~"))
+        exclusions.append(
+            ("/", "**/" + pattern.removeprefix("./")) if floats else (place["root"], pattern)
+        )
     return place, exclusions
 
 
@@ -60,23 +70,32 @@ def place_key(place: Place) -> str:
 
 def is_excluded(path: str, exclusions: list[tuple[str, str]]) -> bool:
     """Match as `.gitignore` does: without a slash at any depth, and all that lies below a match."""
-    if not exclusions:
+    return any(
+        _matches(path + "/", glob.removesuffix("/**") + "/*")
+        for base, pattern in exclusions
+        for glob in _globs(_literal(base), pattern)
+    )
+
+
+@lru_cache(1000)
+def _globs(base: str, written: str) -> list[str]:
+    pattern = os.path.expanduser(written.strip()).replace("\\", "/").rstrip("/")
+    name = pattern.removeprefix("**/")
+    if "/" not in name:
+        return [f"{base}/{name}", f"{base}/*/{name}"]
+    globs = [f"{base}/{pattern.removeprefix('./').lstrip('/')}"]
+    if os.path.isabs(pattern):
+        globs += [pattern, os.path.realpath(pattern)]
+    return globs + [glob.replace("/**/", "/") for glob in globs if "/**/" in glob]
+
+
+def _matches(path: str, glob: str) -> bool:
+    # Compiling a glob is slow, and most paths lack one of its literal parts.
+    if not all(part in path for part in glob.partition("[")[0].replace("?", "*").split("*")):
         return False
     from fnmatch import fnmatchcase
 
-    for base, written in exclusions:
-        pattern = os.path.expanduser(written).replace("\\", "/").removeprefix("./").rstrip("/")
-        globs = [os.path.join(_literal(base), pattern.lstrip("/"))]
-        if "/" not in pattern.removeprefix("**/"):
-            globs = [
-                f"{_literal(base)}{depth}/{pattern.removeprefix('**/')}" for depth in ("", "/*")
-            ]
-        elif os.path.isabs(pattern):
-            globs.append(pattern)
-        globs += [glob.replace("/**/", "/") for glob in globs if "/**/" in glob]
-        if any(fnmatchcase(path + "/", glob.removesuffix("/**") + "/*") for glob in globs):
-            return True
-    return False
+    return fnmatchcase(path, glob)
 
 
 def _literal(folder: str) -> str:
@@ -105,6 +124,12 @@ def _read_marker(path: str, settings: Settings) -> Json:
     for key, value in marker.items():
         if key not in _MARKER_KEYS:
             raise UnreadableSettings(path, f"unknown key {key!r}; use {', '.join(_MARKER_KEYS)}")
-        if not isinstance(value, _MARKER_KEYS[key]):
-            raise UnreadableSettings(path, f"{key} must be a {_MARKER_KEYS[key][0].__name__}")
+        if not _fits(key, value):
+            raise UnreadableSettings(path, f"{key} must be {_MARKER_KEYS[key]}")
     return marker
+
+
+def _fits(key: str, value: object) -> bool:
+    if key == "exclude" and isinstance(value, list):
+        return all(isinstance(pattern, str) for pattern in value)
+    return isinstance(value, bool if key == "capture" else str)

@@ -53,12 +53,15 @@ def remote(shared: str) -> str:
     addresses: dict[str, str] = {}
     section = ""
     for line in _read(shared, "config").splitlines():
-        key, _, value = (part.strip() for part in line.partition("="))
-        if key.startswith("["):
-            section = key
-        elif section.startswith("[remote ") and key.lower() == "url":
-            addresses.setdefault(section, normalise_remote(value.strip('"')))
-    return addresses.get('[remote "origin"]') or next(filter(None, addresses.values()), "")
+        setting = line.strip()
+        if setting.startswith("["):
+            section, _, setting = setting.partition("]")
+        key, _, value = setting.partition("=")
+        kind, _, name = section.partition(" ")
+        if kind.lower() == "[remote" and key.strip().lower() == "url":
+            url = value.partition(" #")[0].partition(" ;")[0].strip().strip('"')
+            addresses.setdefault(name, normalise_remote(url))
+    return addresses.get('"origin"') or next(filter(None, addresses.values()), "")
 
 
 def normalise_remote(url: str) -> str:

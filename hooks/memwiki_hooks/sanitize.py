@@ -20,6 +20,7 @@ LONGEST_OTHER_TEXT = 3000
 LONGEST_COMMAND = 600
 LONGEST_NAME = 300
 MOST_ITEMS = 50
+MOST_PATHS_FOLLOWED = 10  # each costs a walk up to the root
 
 # Harnesses put these into the user's turn. Nobody typed them.
 _HARNESS_TAGS = (
@@ -72,14 +73,14 @@ class Sanitizer:
                 for todo in draft["todos"][:MOST_ITEMS]
             ]
         if "files" in draft:
-            paths = [absolute(path, cwd) for path in draft["files"][:MOST_ITEMS] if path]
-            allowed = [path for path in paths if not self.excludes(path)]
+            paths = [path for path in draft["files"][:MOST_ITEMS] if path]
+            allowed = [path for path in paths if not any(map(self.excludes, _names(path, cwd)))]
             if paths and not allowed:
                 return None
-            safe["files"] = [self.redact(path, LONGEST_NAME) for path in allowed]
+            safe["files"] = [self.redact(absolute(path, cwd), LONGEST_NAME) for path in allowed]
         if "command" in draft:
             command = commands.without_heredocs(self.redact(draft["command"]))
-            if self._mentions_excluded(command, cwd):
+            if self._mentions_excluded(command, cwd) or self._reaches_excluded(command, cwd):
                 return None
             safe["command"] = clip(command, LONGEST_COMMAND)
             if checks := commands.checks_in(command[:4000]):
@@ -102,11 +103,13 @@ class Sanitizer:
 
     def _mentions_excluded(self, text: str, cwd: str) -> bool:
         exclusions = self._locate(cwd)[1]
-        if not exclusions:
-            return False
-        for separator in "\"'`=:;,()<>|&":
-            text = text.replace(separator, " ")
-        return any(is_excluded(absolute(word, cwd), exclusions) for word in text.split())
+        names = (name for word in _words(text) for name in _names(word, cwd))
+        return bool(exclusions) and any(is_excluded(name, exclusions) for name in names)
+
+    def _reaches_excluded(self, command: str, cwd: str) -> bool:
+        """Whether it names a path under another marker, such as a repository that opted out."""
+        paths = [word for word in _words(command) if "/" in word and len(word) < LONGEST_NAME]
+        return any(self.excludes(absolute(path, cwd)) for path in paths[:MOST_PATHS_FOLLOWED])
 
     def _locate(self, path: str) -> tuple[Place, list[tuple[str, str]]]:
         if path not in self._located:
@@ -116,11 +119,24 @@ class Sanitizer:
 
 def absolute(path: str, cwd: str) -> str:
     """One spelling for one file. Addresses and another system's paths stay as they are."""
+    return _names(path, cwd)[-1]
+
+
+def _names(path: str, cwd: str) -> list[str]:
+    """A path as it was written and, if that differs, with its links resolved."""
     path = clean(path)[:4000]
     if "://" in path or path[1:3] in (":\\", ":/"):
-        return path
+        return [path]
     joined = os.path.join(cwd, os.path.expanduser(path))
-    return os.path.realpath(joined) if os.path.isabs(joined) else joined
+    if not os.path.isabs(joined):
+        return [joined]
+    return list(dict.fromkeys([os.path.normpath(joined), os.path.realpath(joined)]))
+
+
+def _words(text: str) -> list[str]:
+    for separator in "\"'`=:;,()<>|&":
+        text = text.replace(separator, " ")
+    return list(dict.fromkeys(text.split()))
 
 
 def safe_id(name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from memwiki_hooks import files
+from memwiki_hooks import files, health
 from memwiki_hooks.text import decode
 
 TYPE_CHECKING = False
@@ -35,6 +35,10 @@ class Settings:
         except UnreadableSettings as fault:
             # A typing mistake must neither stop capture nor switch off the user's patterns.
             self.fault, self._config = fault, fault.last_good
+        if may_write and self.fault:
+            health.report(home, "settings", str(self.fault))
+        elif may_write:
+            health.clear(home, "settings")
 
     def value(self, section: str, key: str) -> Any:
         table = self._config.get(section)
@@ -53,8 +57,10 @@ class Settings:
             return None
         source = decode(content)
         cache = os.path.join(self.home, "cache", "toml", files.tag(path) + ".json")
-        cached = files.read_json(cache) or {}
-        if cached.get("source") == source:
+        cached = files.read_json(cache)
+        if not (isinstance(cached, dict) and isinstance(cached.get("parsed"), dict)):
+            cached = {}
+        elif cached.get("source") == source:
             return dict(cached["parsed"])
 
         import tomllib

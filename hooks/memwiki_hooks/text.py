@@ -13,6 +13,7 @@ _ESCAPES = (
 )
 _INVISIBLE = (
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+    "|(?<=[!-~])[\u200c-\u200f]+"  # emoji and some scripts need these, ASCII never does
 )
 
 

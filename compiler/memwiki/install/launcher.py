@@ -30,7 +30,7 @@ packages={packages}
 
 if [ -x "$python" ] && [ -r "$packages/memwiki_hooks/main.py" ]; then
     export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}"
-    exec "$python" -I -S -c '
+    exec "$python" -I -S -X utf8 -c '
 import os, sys
 try:
     sys.path.append(sys.argv.pop(1))

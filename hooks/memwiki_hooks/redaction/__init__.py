@@ -56,7 +56,9 @@ class Redactor:
 
 def _without_private_blocks(text: str) -> str:
     if "<private" in text.lower():
-        text = without_blocks(text, r"<private\s*>", r"<\\?/private\s*>", "[private]")
+        text = without_blocks(
+            text, r"<private(?:\s[^<>]{0,200})?>", r"<\\?/private\s*>", "[private]"
+        )
     if "PRIVATE KEY" in text:
         text = without_blocks(text, _KEY_EDGE.format("BEGIN"), _KEY_EDGE.format("END"), MASK)
     return text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,33 +22,46 @@ _NOT_VALUES = frozenset(
     "true false none null nil undefined yes no str string int bool bytes any optional required "
     "number boolean bearer basic token password secret write read".split()
 )
+_ALGORITHMS = ("base64", "sha256", "sha512", "sha-", "argon2", "pbkdf2", "aes-", "oauth2", "utf-")
 
-_NAME_END = r"pass|pwd|secret|token|key|credential|auth|sig"
-_SEPARATOR = r"""\\*["']?\]?(?P<sign>[ \t]*(?::=|=>|=(?!=)|:(?!:))[ \t]*|>| (?:is|ist) | +)"""
-_VALUE = (
-    r"""(?P<quote>\\*["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\[\\"']|.)){1,2000}+)"""
-    r"""|[|>][+-]?\n(?P<block>(?P<indent>[ \t]+).*(?:\n(?P=indent).*)*)"""
-    r"""|(?P<bare>[^\s"'`\\]{1,2000})"""
-)
-_NAME_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.")
+_NAME_END = r"(?i:pass|pwd|secret|token|key|credential|auth|sig)[\w-]*"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 _LONGEST_NAME = 80
+# What stands between a name and its value. The group that matches is called the sign.
+_SEPARATOR = r"""(?x) \\* ["']? \]? \*{0,2} (?:
+    (?P<equals> [ \t]* (?: := | => | =(?!=) ) [ \t]*
+        | :[ ]? &?[Ss]tr(?:ing)? [ ]?=[ ]?                  # name: str = value
+        | [,\s]{1,40} [\\"']* value [\\"']* [ ]?[:=][ ]? )  # name: NAME, value: value
+    | (?P<colon> [ \t]* :(?!:) (?: \s{1,40}(?=") | \*{0,2}[ \t]* ) )
+    | (?P<tag> > )
+    | (?P<beside> [ ]ist?:?[ ] | ,[ ]?(?=[\\"']) | [ ]+ (?: \|[ ]+ | \\\n[ \t]* )? )
+)"""
+_VALUE = r"""(?x)
+    (?P<quote> \\*["'`] ) (?P<quoted> (?: (?!(?P=quote)) (?: \\[\\"'] | . ) ){1,2000}+ )
+    | [|>][+-]?\n (?P<indent> [ \t]+ ) (?P<block> .+ (?: \n(?P=indent).* ){0,200} )
+    | (?P<bare> (?: [^\s"'`\\] | \\[^\s"'\\nrt] ){1,2000} )
+"""
 
 
 def assigned_secrets(text: str) -> Iterator[tuple[int, int]]:
-    for match in re.finditer(rf"((?i:{_NAME_END})[\w-]{{0,30}}+){_SEPARATOR}", text):
-        start = match.start()
-        while start > max(match.start() - _LONGEST_NAME, 0) and text[start - 1] in _NAME_CHARACTERS:
-            start -= 1
-        name = text[start : match.end(1)]
+    covered = 0
+    for ending in re.finditer(_NAME_END, text):
+        stretch = text[max(ending.end() - _LONGEST_NAME, 0) : ending.end()]
+        name = stretch[len(stretch.rstrip(_NAME_CHARACTERS)) :]
         certainty = _certainty(name)
-        sign = match["sign"].strip()
-        if certainty and _assigns(name, sign, certainty, text[start - 1 : start]):
-            value = re.compile(_VALUE).match(text, match.end())
-            span = value and _secret_in(value, name, sign, certainty, start)
-            if span:
-                yield span
+        # Most texts stop here, and never pay for compiling the two long patterns.
+        separator = certainty and re.compile(_SEPARATOR).match(text, ending.end())
+        if not separator or separator.end() < covered:
+            continue
+        start = ending.end() - len(name)
+        sign = _sign(separator.lastgroup or "", name, certainty, text[start - 1 : start])
+        value = sign and re.compile(_VALUE).match(text, separator.end())
+        if value and (span := _secret_in(value, name, sign, certainty, start)):
+            covered = span[1]
+            yield span
 
 
+@lru_cache(1000)
 def _certainty(name: str) -> str:
     """Rate a name by its last words: `db_password` holds a secret, `password_file` does not."""
     spaced = "".join(
@@ -61,7 +75,7 @@ def _certainty(name: str) -> str:
     words = spaced.lower().split()
     while len(words) > 1 and words[-1] in _SUFFIXES:
         words.pop()
-    last, qualified = words[-1], len(words) > 1
+    last, qualified = words[-1] if words else "", len(words) > 1
     if last.endswith(_PASSWORDS) or (last in ("pass", "pwd") and qualified and "_" in name):
         return "password"
     if last.endswith(_SECRETS) or (last == "key" and qualified and words[-2] in _KEY_KINDS):
@@ -69,12 +83,13 @@ def _certainty(name: str) -> str:
     return "doubtful" if last in _DOUBTFUL else ""
 
 
-def _assigns(name: str, sign: str, certainty: str, before: str) -> bool:
-    if sign == ">":
-        return before == "<"
-    if sign in ("", "is", "ist"):
-        return certainty != "doubtful" or name.startswith("--")
-    return True
+def _sign(matched: str, name: str, certainty: str, before_name: str) -> str:
+    """How a name is tied to what follows it; empty if it is not."""
+    if matched == "tag" and before_name != "<":
+        return ""
+    if matched == "beside" and name.startswith("-") and not before_name.strip(" \t\n'\"`["):
+        return "flag"
+    return "" if matched == "beside" and certainty == "doubtful" else matched
 
 
 def _secret_in(
@@ -89,24 +104,25 @@ def _secret_in(
         return None
     if certainty == "doubtful":
         secret = _is_random(found) or (name.lower() in ("pwd", "pass") and _is_odd(found, sign))
-    elif sign in ("", "is", "ist") and not name.startswith("--"):
+    elif sign == "beside":
         secret = _is_random(found) or (certainty == "password" and _is_odd(found, sign))
-    elif sign == ":" and group == "bare":
+    elif sign == "colon" and group == "bare":
         line_start = text.rfind("\n", max(name_start - 200, 0), name_start) + 1
         rest = text[end : end + 200].partition("\n")[0]
         if certainty == "password" and not text[line_start:name_start].strip(" \t-"):
-            end += len(rest.partition(" #")[0].rstrip())  # YAML needs no quotes around spaces
+            return start, end + len(rest.partition(" #")[0].rstrip())  # YAML allows spaces
         # "Refresh the token: it expires" is prose.
-        secret = certainty == "password" or not (found.isalpha() and len(found) < 16 and rest)
+        longest_word = 5 if certainty == "password" else 15
+        secret = not (found.isalpha() and len(found) <= longest_word and rest)
     else:
         secret = not (certainty == "secret" and found.isdigit() and len(found) < 6)
     return (start, end) if secret else None
 
 
 def _bare_value(found: str, sign: str, before_name: str) -> str:
-    if sign == ">":
+    if sign == "tag":
         return found.partition("<")[0]
-    if before_name in ("?", "&", ";") and before_name:
+    if before_name in ("?", "&", ";"):
         found = found.partition(";" if before_name == ";" else "&")[0]
     return found.rstrip(",;.)}")
 
@@ -130,7 +146,7 @@ def _is_code(found: str, following: str, sign: str) -> bool:
         return plain
     return plain and (
         found.startswith(("self.", "os.", "process.", "config.", "settings.", "args.", "this."))
-        or (sign != ":" and following in (",", ")") and "_" in found)
+        or (sign != "colon" and following in (",", ")") and "_" in found)
     )
 
 
@@ -146,7 +162,7 @@ def _is_random(found: str) -> bool:
 
 
 def _is_odd(found: str, sign: str) -> bool:
-    """No ordinary word, number or path."""
-    if found[0] in "/~." or len(found) < 6:
+    """No ordinary word, number, path or name of an algorithm."""
+    if found[0] in "/~.(" or len(found) < 6 or found.lower().startswith(_ALGORITHMS):
         return False
-    return sign == "=" or (any(map(str.isdigit, found)) and any(map(str.isalpha, found)))
+    return sign == "equals" or (any(map(str.isdigit, found)) and any(map(str.isalpha, found)))

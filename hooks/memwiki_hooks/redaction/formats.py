@@ -6,6 +6,7 @@ the whole match, is masked.
 
 # A token starts a word, or follows an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_NO_NUMBER_PAIR = r"(?!\d+:\d+(?!\S))"  # docker's -p and -u take ports and ids
 _ARGUMENT = r"""(?P<secret>"[^"\n$]{1,200}"|'[^'\n]{1,200}'|[^\s"'$-][^\s"']*)"""
 
 
@@ -16,7 +17,7 @@ def _tokens(prefixes: str, rest: str) -> list[tuple[str, str]]:
 
 
 def _flag(program: str, flag: str) -> tuple[str, str]:
-    return program, rf"\b{program}[^\n|;&]{{0,200}}? {flag}{_ARGUMENT}"
+    return program, rf"\b{program}[^\n|;&]{{0,200}}? {flag}{_NO_NUMBER_PAIR}{_ARGUMENT}"
 
 
 RULES = [
@@ -32,15 +33,14 @@ RULES = [
     *_tokens("AIza", r"[A-Za-z0-9_-]{30,}"),
     *_tokens("dapi", r"[0-9a-f]{32}"),
     *_tokens("SG.", r"[\w-]{16,64}\.[\w-]{16,}"),
-    ("eyj", r"(?:(?<![\w-])|(?<=\\n))eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
+    ("eyj", r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"),
     (":aa", r"(?<!\d)\d{8,10}:AA[\w-]{30,}"),
     ("hooks.slack.com", r"hooks\.slack\.com/\w{1,20}/(?P<secret>[\w/-]{16,})"),
     ("/api/webhooks/", r"/api/webhooks/\d{1,30}/(?P<secret>[\w-]{20,})"),
     # The end of a key whose beginning was cut off before we saw it.
     ("private key", r"(?m)^[A-Za-z0-9+/=]{40,}$|^[A-Za-z0-9+/=]+(?=\n-----END)"),
-    ("://", r"""://[^\s/:@"']{0,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s/"']{1,300})@"""),
-    ("://", r"""://[^\s/:@"']{1,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s@"']{1,100})@[\w.-]"""),
-    ("://", r"://(?P<secret>[\w-]{24,300})[:@](?<=@)"),
+    ("://", r"""://[^\s/:@"']{0,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s"']{1,300})@"""),
+    ("://", r"://(?P<secret>[\w-]{24,300})(?::[\w-]{0,30})?@"),
     (
         "authorization",
         r"""(?i)authorization\\*["']?\]?\s?[:=]\s{0,3}\\*["']?"""
@@ -53,7 +53,8 @@ RULES = [
     ),
     (
         "curl",
-        r"""(?<!\S)(?:-u|--user|--proxy-user)[ =]?["']?[^\s:"']{0,80}:(?P<secret>[^\s"'$]+)""",
+        rf"(?<!\S)(?:-[fsSLkiv]{{0,5}}u|--user|--proxy-user)[ =]?+{_NO_NUMBER_PAIR}"
+        r"""["']?[^\s:"']{0,80}:(?P<secret>[^\s"'$]+)""",
     ),
     _flag("mysql", "-p"),
     _flag("mariadb", "-p"),
@@ -62,6 +63,8 @@ RULES = [
     _flag("mongo", "-p "),
     _flag("redis-cli", "-a "),
     _flag("sqlcmd", "-P "),
+    _flag("secret set", "(?:-b|--body) "),
+    _flag("configure set", "aws_(?:secret_access_key|session_token) "),
     ("identified by", r"(?i)identified by '(?P<secret>[^'\n]+)'"),
     ("password '", r"(?i)password '(?P<secret>[^'\n]{1,200})'"),
 ]
