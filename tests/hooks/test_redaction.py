@@ -121,6 +121,8 @@ key: 123e4567-e89b-12d3-a456-426614174000
 password = os.environ["DB_PASSWORD"]
 password = getpass()
 token = self.token
+self._api_key = api_key
+def extract(path, passwd=None):
 connect(user=user, password=password)
 login(token=access_token)
 def login(user: str, password: str) -> None:

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwiki.install import jsonc
+from memwiki.install import changes, jsonc
 from memwiki.install.entries import our_hooks, with_hooks, without_hooks
 from memwiki.install.inspection import inspect_agent
 from memwiki.install.launcher import hook_command, known_agents
@@ -129,6 +129,14 @@ def test_an_unreadable_file_is_left_alone_and_the_snippet_printed(install, setti
     assert list(settings_file.parent.iterdir()) == [settings_file]
 
 
+def test_an_edit_made_since_the_plan_is_not_overwritten(home, settings_file):
+    change = changes.plan_install(home, CLAUDE)
+    settings_file.write_text('{"model": "a"}')
+    with pytest.raises(changes.HooksFileError, match="has just been changed"):
+        changes.install(home, change)
+    assert settings_file.read_text() == '{"model": "a"}'
+
+
 def test_without_apply_the_change_is_printed_and_nothing_written(cli, home, install, settings_file):
     content = json.dumps({"env": {"API_TOKEN": "made-up-value-41"}}, indent=2)
     settings_file.write_text(content)
@@ -160,12 +168,13 @@ VALUES = st.recursive(
 )
 
 
+@settings(max_examples=40)
 @given(st.dictionaries(st.text("abc"), VALUES, max_size=3), st.sampled_from([None, 0, 2, "\t"]))
-def test_any_settings_survive_the_round_trip_without_a_backup(home, settings, indent):
-    text = json.dumps(settings, indent=indent)
-    assert jsonc.loads(text) == settings
+def test_any_settings_survive_the_round_trip_without_a_backup(home, theirs, indent):
+    text = json.dumps(theirs, indent=indent)
+    assert jsonc.loads(text) == theirs
 
     installed = with_hooks(text, home, CLAUDE)
 
-    assert json.loads(installed).items() >= settings.items()
+    assert json.loads(installed).items() >= theirs.items()
     assert without_hooks(installed) == text

@@ -102,6 +102,8 @@ def _secret_in(
     found = text[start:end]
     if _is_placeholder(found) or (group == "bare" and _is_code(found, text[end : end + 1], sign)):
         return None
+    if found == name.rpartition(".")[2].lstrip("_"):  # self._api_key = api_key
+        return None
     if certainty == "doubtful":
         secret = _is_random(found) or (name.lower() in ("pwd", "pass") and _is_odd(found, sign))
     elif sign == "beside":
@@ -124,7 +126,7 @@ def _bare_value(found: str, sign: str, before_name: str) -> str:
         return found.partition("<")[0]
     if before_name in ("?", "&", ";"):
         found = found.partition(";" if before_name == ";" else "&")[0]
-    return found.rstrip(",;.)}")
+    return found.rstrip(",;:.)}")
 
 
 def _is_placeholder(found: str) -> bool:
