@@ -37,6 +37,7 @@ class SyncConfig:
     remote: str = ""
     endpoint: str = ""
     profile: str = ""
+    read_only: bool = False
 
 
 @dataclass(frozen=True)
