@@ -1,0 +1,92 @@
+import dataclasses
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from memwiki.sync.report import SyncReport
+    from memwiki.sync.store import Progress
+
+_MOST_NAMED = 20
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Show the plan and change nothing.")
+@click.option(
+    "--repair",
+    is_flag=True,
+    help="Also check the whole remote, give up on parts that are lost, and delete from the "
+    "mirror what the wiki does not have.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(dry_run: bool, repair: bool, as_json: bool) -> None:
+    """Exchange changes with the bucket, hand edits included."""
+    from memwiki.core.config import load_config
+    from memwiki.core.errors import MemwikiError
+    from memwiki.core.home import Home
+    from memwiki.core.locks import SYNC, holding
+    from memwiki.sync.exchange import exchange
+    from memwiki.sync.preview import preview
+    from memwiki.sync.remote import parse_remote
+
+    if dry_run and repair:
+        raise MemwikiError("A repair has no dry run. Give --dry-run or --repair.")
+    home = Home.open()
+    config = load_config(home).sync
+    remote = parse_remote(config.remote)
+    with _progress_line() as progress:
+        if dry_run:
+            report = preview(home, config, progress)
+        else:
+            from memwiki.pipeline import refresh
+
+            with holding(home, SYNC):
+                refresh.rescan(home)
+                after_pull = partial(refresh.after_pull, home)
+                report = exchange(home, config, after_pull, repair=repair, progress=progress)
+    if as_json:
+        click.echo(json.dumps(dataclasses.asdict(report)))
+    else:
+        _show(report, str(remote), is_plan=dry_run)
+
+
+def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
+    from memwiki_hooks.text import clean, counted, one_line
+
+    groups = {"pull": report.pulled, "push": report.pushed, "clash": report.conflicts}
+    for verb, paths in groups.items():
+        named = paths if is_plan or verb == "clash" else paths[:_MOST_NAMED]
+        for path in named:
+            click.echo(f"{verb:6}{one_line(clean(path))}")
+        if unnamed := len(paths) - len(named):
+            click.echo(f"{verb:6}and {unnamed:,} more")
+    pulled, pushed = counted(len(report.pulled), "file"), f"{len(report.pushed):,}"
+    if is_plan:
+        click.echo(f"Would pull {pulled} from {remote} and push {pushed}. Nothing was changed.")
+    elif report.pulled or report.pushed or report.warnings:
+        click.echo(f"Pulled {pulled} from {remote} and pushed {pushed}.")
+    else:
+        click.echo(f"Up to date with {remote}.")
+    if report.conflicts and not is_plan:
+        click.echo(
+            "A clash keeps both versions. Look for `memwiki:conflict` and keep what is right."
+        )
+    for warning in report.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+
+
+@contextmanager
+def _progress_line() -> Iterator["Progress"]:
+    def show(text: str) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
+
+    try:
+        yield lambda doing, done, total: show(f"{doing}: {done:,} of {total:,}")
+    finally:
+        show("")

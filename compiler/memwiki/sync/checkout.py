@@ -1,0 +1,146 @@
+"""From the replica into the wiki: merging, and writing files without losing a local change."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
+from memwiki.core.home import Home
+from memwiki.core.locks import INGEST, holding
+from memwiki.sync.edits import Files, Seen
+from memwiki.sync.format import LARGEST_FILE, Version, hash_of
+from memwiki.sync.mirror import Mirror
+from memwiki.sync.paths import Obstacles, is_handoff, is_purge
+from memwiki.sync.plan import plan_merges
+from memwiki.sync.replica import Replica
+from memwiki.sync.report import SyncReport
+from memwiki.sync.store import Progress, in_parallel
+from memwiki.wiki import layout
+from memwiki.wiki.pages import CONFLICT_MARK
+from memwiki.wiki.purges import Purges
+
+# The ingest lock is held for this many files at a time.
+_BATCH = 200
+_BLOCK_BYTES = 4096
+
+
+class Change(NamedTuple):
+    path: str
+    version: Version | None  # None deletes the file
+    before: Seen
+
+    @property
+    def content(self) -> str | None:
+        return self.version.content if self.version else None
+
+
+class Checkout:
+    def __init__(self, home: Home, replica: Replica, report: SyncReport) -> None:
+        self._home, self._replica, self._report = home, replica, report
+        self._files = Files(home, replica)
+        self.was_overtaken = False  # a local write came between reading a file and replacing it
+
+    def merge(self, purges: Purges) -> None:
+        """Leave each path with one live version at most."""
+        replica, mirror = self._replica, Mirror(self._home, self._replica)
+        query = (
+            "SELECT path FROM pending JOIN versions USING (path) WHERE retired_at IS NULL"
+            " GROUP BY path HAVING count(*) > 1"
+        )
+        while paths := [path for path in replica.column(query) if not is_purge(path)]:
+            with replica.atomically():
+                for path in paths:
+                    steps = plan_merges(replica.live(path), replica.history(path), replica.content)
+                    for version, content, clashed in steps:
+                        covering = tuple(sorted(purges.covering(version.path)))
+                        replica.add(version._replace(purges=covering), content)
+                        replica.add_pending([version.path])
+                        mirror.owe([version.path])
+                        self._report.conflicts += [path] * clashed
+
+    def changes(self) -> Iterator[Change]:
+        for path in self._replica.pending():
+            live = [] if is_purge(path) else self._replica.live(path)
+            yield Change(path, min(live, default=None), self._files.get(path))
+
+    def write(self, purges: Purges, progress: Progress) -> list[str]:
+        """Bring the pending files up to date, and return those that now are."""
+        # Deletions go first, because they may free a name.
+        changes = sorted(self.changes(), key=lambda it: (bool(it.version), not is_handoff(it.path)))
+        if not changes:
+            return []
+        self._require_room(changes)
+        self._files.renew_mark()
+        done: list[str] = []
+        for start in range(0, len(changes), _BATCH):
+            with holding(self._home, INGEST):
+                if Purges.load(self._home) != purges:
+                    self.was_overtaken = True
+                    break
+                obstacles = Obstacles(self._home.wiki)
+                batch = [it for it in changes[start : start + _BATCH] if self._apply(it, obstacles)]
+            # After a power cut, a file that is noted but empty would pass for an edit.
+            new = [it.path for it in batch if it.version and not it.before.content]
+            list(in_parallel(self._flush, new))
+            with self._replica.atomically():
+                for change in batch:
+                    if change.version:
+                        self._files.note(change.path, Seen(change.version.id, change.content))
+                    else:
+                        self._files.forget([change.path])
+            done += [change.path for change in batch]
+            progress("Writing files", len(done), len(changes))
+        return done
+
+    def _apply(self, change: Change, obstacles: Obstacles) -> bool:
+        path, version, before = change
+        if change.content == before.content:
+            return True
+        if obstacle := obstacles.in_the_way_of(path):
+            self._report.skip(path, f"{obstacle}. Rename or remove one of them")
+            return False
+        try:
+            if self._hash_on_disk(path) != before.content:
+                self.was_overtaken = True
+                return False
+            if version is None:
+                layout.remove(self._home.wiki, path)
+                obstacles.look_again()
+            else:
+                content = self._replica.content(version.content) or b""
+                write_atomically(self._home.wiki / path, content, durable=bool(before.content))
+                if layout.is_page(path) and f"\n{CONFLICT_MARK}".encode() in b"\n" + content:
+                    self._report.conflicts.append(path)
+        except PermissionError as error:
+            self._report.skip(path, f"{error.strerror}. Make it and its folder writable")
+            return False
+        self._report.pulled.append(path)
+        return True
+
+    def _hash_on_disk(self, path: str) -> str | None:
+        try:
+            with open(f"{self._home.wiki}/{path}", "rb") as file:
+                return hash_of(file.read(LARGEST_FILE + 1))
+        except FileNotFoundError:
+            return None
+
+    def _flush(self, path: str) -> None:
+        try:
+            descriptor = os.open(f"{self._home.wiki}/{path}", os.O_RDONLY)
+        except FileNotFoundError:
+            return
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _require_room(self, changes: list[Change]) -> None:
+        contents = (it.content for it in changes if it.content and it.content != it.before.content)
+        needed = sum((self._replica.size_of(digest) or 0) + _BLOCK_BYTES for digest in contents)
+        if needed > shutil.disk_usage(self._home.wiki).free:
+            raise MemwikiError(
+                f"The disk of {self._home.wiki} lacks room for {needed:,} bytes of pulled files. "
+                "Free some space."
+            )

@@ -1,0 +1,236 @@
+"""One exchange with the remote: pull, merge, push, mirror, and look again."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from memwiki.core.config import SyncConfig
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki.sync import status
+from memwiki.sync.checkout import Checkout
+from memwiki.sync.collect import GRACE_SECONDS, collect
+from memwiki.sync.connect import connect
+from memwiki.sync.download import Download
+from memwiki.sync.edits import Edits, Files
+from memwiki.sync.fetch import superseding_fetched
+from memwiki.sync.folder import FolderStore
+from memwiki.sync.format import BROKEN, HEADS
+from memwiki.sync.graph import Heads
+from memwiki.sync.mirror import Mirror
+from memwiki.sync.purging import apply_purges
+from memwiki.sync.replica import Replica
+from memwiki.sync.report import SyncReport
+from memwiki.sync.store import Progress, Store, WriteDeniedError, delete_all, no_progress
+from memwiki.sync.upload import Upload
+from memwiki.wiki.purges import Purges
+from memwiki_hooks import health
+
+__all__ = ["AfterPull", "SyncReport", "exchange"]
+
+AfterPull = Callable[[list[str]], None]
+
+TIDY_EVERY_SECONDS = 24 * 3600
+# Among busy machines there is always more. What is left then waits for the next exchange.
+_MOST_SETBACKS = 6
+
+
+def exchange(
+    home: Home,
+    config: SyncConfig,
+    after_pull: AfterPull | None = None,
+    *,
+    repair: bool = False,
+    progress: Progress = no_progress,
+    store: Store | None = None,
+) -> SyncReport:
+    """Hold the sync lock, and not the ingest lock. `after_pull` rebuilds the derived files."""
+    with _recording_failure(home):
+        store = store or connect(config)
+        if isinstance(store, FolderStore) and store.root.is_relative_to(home.wiki.resolve()):
+            raise MemwikiError(
+                f"The remote {store.root} is inside the wiki. Choose another folder."
+            )
+        with superseding_fetched(home):
+            heads = Heads.poll(store)
+            home.create()
+            with Replica.open(home) as replica:
+                work = _Exchange(home, store, replica, heads, after_pull, progress, repair)
+                report = work.run(may_write=not config.read_only)
+        status.note_success(home)
+    health.clear(str(home), "sync")
+    if report.warnings:
+        health.report(str(home), "file-sync", report.warnings[0])
+    else:
+        health.clear(str(home), "file-sync")
+    return report
+
+
+@contextmanager
+def _recording_failure(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        health.report(str(home), "sync", explain(error))
+        if isinstance(error, OSError):
+            raise MemwikiError(explain(error)) from error
+        raise
+
+
+@dataclass
+class _Exchange:
+    home: Home
+    store: Store
+    replica: Replica
+    heads: Heads
+    after_pull: AfterPull | None
+    progress: Progress
+    repair: bool
+    report: SyncReport = field(default_factory=SyncReport)
+    broken: set[str] = field(default_factory=set)
+    copied: int = 0
+
+    def __post_init__(self) -> None:
+        self.mirror = Mirror(self.home, self.replica)
+
+    def run(self, *, may_write: bool) -> SyncReport:
+        Files(self.home, self.replica).recognise_wiki()
+        if self.repair:
+            self.replica.remember("tidy_due", True)
+        setbacks = 0
+        while setbacks < _MOST_SETBACKS:
+            self._download()
+            purges, was_overtaken = self._update_wiki()
+            setbacks += was_overtaken
+            try:
+                if may_write and not self._publish(purges):
+                    setbacks += not self.mirror.due()
+                    continue
+            except WriteDeniedError as denial:
+                may_write = False
+                self.report.warn(
+                    f"Changes made here stay here. {denial} If this machine should only pull, "
+                    "set read_only = true under [sync]."
+                )
+            if not was_overtaken:
+                break
+        if not may_write and self._is_tidy_due():
+            self._finish_tidying()
+        self._require_sound_bucket()
+        self.report.sort()
+        return self.report
+
+    def _download(self) -> None:
+        def take_in(*, salvage: bool = False) -> set[str]:
+            download = Download(self.store, self.replica, self.report, self.progress)
+            return download.run(self.heads, salvage=salvage)
+
+        # A collector may have deleted what a head led to since we listed it.
+        while (broken := take_in()) and not self._look_again(set(self.heads.written)):
+            pass
+        self.broken = take_in(salvage=True) if broken and self.repair else broken
+
+    def _update_wiki(self) -> tuple[Purges, bool]:
+        home, replica, report = self.home, self.replica, self.report
+        edits, checkout = Edits(home, replica, report), Checkout(home, replica, report)
+        purges = apply_purges(home, replica, report)
+        edits.record(purges)
+        checkout.merge(purges)
+        with replica.atomically():
+            self.mirror.changed_by_others(replica.pending())
+        if current := checkout.write(purges, self.progress):
+            if self.after_pull:
+                self.after_pull(sorted(current))
+                edits.record_rebuilt()
+            with replica.atomically():
+                replica.settle(current)
+        self.mirror.confirm()
+        return purges, checkout.was_overtaken
+
+    def _publish(self, purges: Purges) -> bool:
+        """True if nothing is left to do."""
+        upload = Upload(self.store, self.replica, len(purges.all), self.progress)
+        heads = listed = self.heads.written.keys() - self.broken
+        changes = self.replica.unsent()
+        if changes.versions or changes.retired:
+            paths = self.replica.paths_in(changes)
+            heads = {upload.send_changes(changes, heads)}
+            self.report.pushed += paths
+        has_copied = self._copy_to_mirror()
+
+        # A machine that has read what others cannot gives it to them anew.
+        mendable = self.heads.reported & listed if self.broken else self.heads.reported
+        if (
+            mendable
+            or upload.is_snapshot_urgent()
+            or (heads != listed and upload.is_history_long())
+        ):
+            heads = {upload.send_snapshot(heads)}
+            delete_all(self.store, (f"{HEADS}/{name}{BROKEN}" for name in sorted(mendable)))
+        for name in self._overdue() - self.heads.reported:
+            self.store.put(f"{HEADS}/{name}{BROKEN}", b"")
+
+        if heads != listed or has_copied:
+            if not self._look_again(heads | self.broken):
+                return False
+            self.mirror.confirm()
+        if self.mirror.due():
+            return False
+        return bool(self.broken) or not self._is_tidy_due() or self._tidy(purges)
+
+    def _copy_to_mirror(self) -> bool:
+        total = self.copied + len(self.mirror.due())
+
+        def tick() -> None:
+            self.copied += 1
+            self.progress("Updating the mirror", self.copied, total)
+
+        return self.mirror.copy_some(self.store, tick)
+
+    def _look_again(self, expected: set[str]) -> bool:
+        self.heads = Heads.poll(self.store)
+        return self.heads.written.keys() == expected
+
+    def _is_tidy_due(self) -> bool:
+        if not (tidied := self.replica.recall("tidied")):
+            self.replica.remember("tidied", tidied := time.time())
+        is_time = abs(time.time() - tidied) > TIDY_EVERY_SECONDS
+        return bool(is_time or self.replica.recall("tidy_due"))
+
+    def _tidy(self, purges: Purges) -> bool:
+        """Collect what is superseded and check the mirror. True if nothing is left to do."""
+
+        def is_unwanted(path: str) -> bool:
+            return self.repair or bool(purges.covering(path) or self.replica.history(path))
+
+        if not collect(self.store, self.replica, len(purges.all)):
+            self.heads = Heads.poll(self.store)
+            return False
+        self.mirror.audit(self.store, is_unwanted)
+        self._finish_tidying()
+        if not self.mirror.due():
+            return True
+        self.heads = Heads.poll(self.store)
+        return False
+
+    def _finish_tidying(self) -> None:
+        with self.replica.atomically():
+            self.replica.prune(time.time() - GRACE_SECONDS)
+            self.replica.remember("tidied", time.time())
+            self.replica.remember("tidy_due", False)
+
+    def _overdue(self) -> set[str]:
+        """The broken heads whose missing parts are not merely on their way."""
+        lag, times = self.store.lag, self.heads.written
+        ages = {name: time.time() - times[name] for name in self.broken if name in times}
+        return {name for name, age in ages.items() if not lag or abs(age) > lag}
+
+    def _require_sound_bucket(self) -> None:
+        if self._overdue():
+            raise MemwikiError(
+                "Part of the remote is missing or damaged. The next sync of a machine that has it "
+                "mends that; if there is none, run `memwiki sync --repair`."
+            )
+        if self.broken:
+            self.report.warn("Some changes have not fully reached the remote. Sync again later.")

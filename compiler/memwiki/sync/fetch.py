@@ -1,0 +1,99 @@
+"""A starting session's quick look at the mirror: two round trips, and no write to the wiki."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from memwiki.core.config import SyncConfig
+from memwiki.core.home import Home
+from memwiki.core.times import day
+from memwiki.sync.connect import Patience, connect
+from memwiki.sync.folder import replace_file, tag_of
+from memwiki.sync.format import MIRROR
+from memwiki.sync.paths import is_safe
+from memwiki.sync.status import last_sync
+from memwiki.sync.store import Listed, Store, in_parallel
+from memwiki.wiki import layout, purges
+from memwiki_hooks.files import make_folder, read_regular
+
+NEWEST = 5
+_HURRIED = Patience(timeout=0.8, attempts=1)
+_LARGEST = 200_000
+# Listings run oldest first, so the short one keeps a busy month from hiding today.
+_DAYS_LISTED = (1, 30)
+_MOST_LISTED = 200
+
+
+def fetched_folder(home: Home) -> Path:
+    return home.cache / "fetched"
+
+
+def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -> list[str]:
+    """Copy the newest handoffs and status notes that differ from ours, and return their paths."""
+    if any(it.st_mtime > last_sync(home) for _, it in layout.walk(home.wiki, purges.FOLDER)):
+        return []  # the mirror may still hold what was purged here
+    store = connect(config, _HURRIED)
+    scopes = [f"{layout.PROJECTS}/{folder}" for folder in project_folders]
+    fixed = [f"{scope}/{name}" for scope in scopes for name in (layout.LATEST_HANDOFF, "status.md")]
+    requests: list[Callable[[], list[Listed]]] = [
+        *(partial(_list_handoffs, store, scope, days) for scope in scopes for days in _DAYS_LISTED),
+        *(partial(_copy, store, home, path) for path in fixed),
+    ]
+    listed = {entry for found in in_parallel(lambda ask: ask(), requests) for entry in found}
+    newest = [entry for scope in scopes for entry in _newest(listed, scope)]
+    wanted = [entry.name for entry in newest if not _is_at_hand(home, entry)]
+    list(in_parallel(partial(_copy, store, home), wanted))
+    paths = [*fixed, *(entry.name for entry in newest)]
+    return sorted(path for path in paths if (fetched_folder(home) / path).exists())
+
+
+@contextmanager
+def superseding_fetched(home: Home) -> Iterator[None]:
+    """Around an exchange: the mirror is never ahead of it, so earlier copies become obsolete."""
+    folder = fetched_folder(home)
+    earlier = {path: _identity(status) for path, status in layout.walk(folder)}
+    yield
+    for path, status in list(layout.walk(folder)):
+        if earlier.get(path) == _identity(status):
+            layout.remove(folder, path)
+
+
+def _list_handoffs(store: Store, scope: str, days: int) -> list[Listed]:
+    folder, since = f"{scope}/handoffs", day(time.time() - days * 86400)
+    found = store.list(f"{MIRROR}/{folder}", after=since, most=_MOST_LISTED)
+    return [it._replace(name=f"{folder}/{it.name}") for it in found if it.name[:1].isdecimal()]
+
+
+def _newest(listed: set[Listed], scope: str) -> list[Listed]:
+    ours = (it for it in listed if it.name.startswith(f"{scope}/") and layout.is_page(it.name))
+    safe = (entry for entry in ours if is_safe(entry.name))
+    return sorted(safe, key=lambda entry: (entry.modified, entry.name))[-NEWEST:]
+
+
+def _is_at_hand(home: Home, entry: Listed) -> bool:
+    copies = (_read(top / entry.name) for top in (fetched_folder(home), home.wiki))
+    content = next((copy for copy in copies if copy is not None), None)
+    return content is not None and tag_of(content) == entry.tag
+
+
+def _copy(store: Store, home: Home, path: str) -> list[Listed]:
+    content = store.get(f"{MIRROR}/{path}", _LARGEST)
+    copy = fetched_folder(home) / path
+    with suppress(FileNotFoundError):  # an exchange that has just finished clears the folder
+        if content is None or content == _read(home.wiki / path):
+            copy.unlink()
+        else:
+            make_folder(str(copy.parent))
+            replace_file(copy, content, durable=False)
+    return []
+
+
+def _read(path: Path) -> bytes | None:
+    return read_regular(str(path), _LARGEST)
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_ino, status.st_mtime_ns

@@ -1,0 +1,41 @@
+"""What an exchange would do, worked out on a copy of the replica. Changes nothing anywhere."""
+
+from memwiki.core.config import SyncConfig
+from memwiki.core.home import Home
+from memwiki.sync import purging
+from memwiki.sync.checkout import Checkout
+from memwiki.sync.connect import connect
+from memwiki.sync.download import Download
+from memwiki.sync.edits import Edits, Files
+from memwiki.sync.graph import Heads
+from memwiki.sync.replica import Replica
+from memwiki.sync.report import SyncReport
+from memwiki.sync.store import Progress, no_progress
+from memwiki.wiki import layout
+from memwiki.wiki.purges import Purges
+
+
+def preview(home: Home, config: SyncConfig, progress: Progress = no_progress) -> SyncReport:
+    store, report = connect(config), SyncReport()
+    with Replica.scratch_copy(home) as replica:
+        Files(home, replica).recognise_wiki()
+        if Download(store, replica, report, progress).run(Heads.poll(store)):
+            report.warn("Part of the remote is missing or damaged, so this plan may lack changes.")
+
+        arrived, ours = purging.arrived_purges(home, replica, report), Purges.load(home)
+        new = Purges(tuple(purge for _, found in arrived.values() for purge in found.all))
+        purges = Purges(ours.all + new.all)
+        purging.record_own_purges(home, replica, ours)
+        purging.erase_purged(home, replica, purges)
+        doomed = [path for path, _ in layout.walk(home.wiki) if new.covering(path)]
+
+        Edits(home, replica, report).record(
+            purges, lambda path: not new.covering(path), rehearsal=True
+        )
+        checkout = Checkout(home, replica, report)
+        checkout.merge(purges)
+        incoming = [it.path for it in checkout.changes() if it.content != it.before.content]
+        report.pulled = [*arrived, *doomed, *incoming]
+        report.pushed = [] if config.read_only else replica.paths_in(replica.unsent())
+    report.sort()
+    return report

@@ -1,0 +1,96 @@
+"""Purges go before everything else. Their records are only ever added, never merged or deleted."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from memwiki.core.errors import MemwikiError, NewerFormatError
+from memwiki.core.files import write_atomically
+from memwiki.core.home import Home
+from memwiki.core.locks import INGEST, holding
+from memwiki.sync.edits import Files
+from memwiki.sync.fetch import fetched_folder
+from memwiki.sync.format import Version, hash_of, random_id
+from memwiki.sync.mirror import Mirror
+from memwiki.sync.paths import is_purge
+from memwiki.sync.replica import Replica
+from memwiki.sync.report import SyncReport
+from memwiki.wiki import purges
+from memwiki.wiki.purges import FOLDER, Purges
+
+
+def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
+    """Write the purges that have arrived, and carry them out on disk and in the replica."""
+    arrived = arrived_purges(home, replica, report)
+    with holding(home, INGEST):
+        purges.settle(home)
+        for path, (content, _) in arrived.items():
+            write_atomically(home.wiki / path, content)
+        deleted = purges.apply_new(home)
+        applied = Purges.load(home)
+    report.pulled += [*arrived, *deleted]
+    with replica.atomically():
+        # Not a deletion to publish: a version written after the purge is to be checked out.
+        Files(home, replica).forget(deleted)
+        replica.add_pending([*arrived, *deleted])
+    record_own_purges(home, replica, applied)
+    if erase_purged(home, replica, applied) or arrived:
+        shutil.rmtree(fetched_folder(home), ignore_errors=True)
+    return applied
+
+
+def arrived_purges(
+    home: Home, replica: Replica, report: SyncReport
+) -> dict[str, tuple[bytes, Purges]]:
+    """The sound purge records that the wiki lacks. A damaged one there would stop all work."""
+    arrived = {}
+    for version in replica.select("path GLOB ? AND retired_at IS NULL", f"{FOLDER}/*"):
+        if is_purge(version.path) and not (home.wiki / version.path).exists():
+            content = replica.content(version.content) or b""
+            if parsed := _parse(version.path, content):
+                arrived[version.path] = content, parsed
+            else:
+                report.skip(version.path, "it is no valid purge. Check who has the remote's keys")
+                replica.retire([version.id])
+    return arrived
+
+
+def record_own_purges(home: Home, replica: Replica, applied: Purges) -> None:
+    for purge in applied.all:
+        if not replica.live(path := f"{FOLDER}/{purge.id}.json"):
+            content = (home.wiki / path).read_bytes()
+            with replica.atomically():
+                replica.add(Version(random_id(), path, hash_of(content)), content)
+                Mirror(home, replica).owe([path])
+
+
+def erase_purged(home: Home, replica: Replica, applied: Purges) -> bool:
+    """Erase each version whose writer did not know of a purge that covers it."""
+    ids = [purge.id for purge in applied.all]
+    is_new = ids != replica.recall("purges", [])
+    suspects = replica.select("1" if is_new else "path IN pending") if ids else []
+    doomed = [
+        version
+        for version in suspects
+        if not applied.covering(version.path) <= set(version.purges) and not is_purge(version.path)
+    ]
+    if not (is_new or doomed):
+        return False
+    with replica.atomically():
+        replica.erase(doomed)
+        Mirror(home, replica).owe({version.path for version in doomed})
+        replica.remember("purges", ids)
+        replica.remember("tidy_due", True)
+    return True
+
+
+def _parse(path: str, content: bytes) -> Purges | None:
+    with TemporaryDirectory() as folder:
+        scratch = Home(Path(folder))
+        write_atomically(scratch.wiki / path, content, durable=False)
+        try:
+            return Purges.load(scratch)
+        except NewerFormatError:
+            raise NewerFormatError(f"The remote's {path}", f"above {purges.FORMAT}") from None
+        except MemwikiError:
+            return None

@@ -1,0 +1,27 @@
+"""What an exchange did, or would do."""
+
+from dataclasses import dataclass, field
+
+from memwiki_hooks.text import clean, clip, one_line
+
+
+@dataclass
+class SyncReport:
+    """Paths are relative to the wiki. Deleted files count as pulled or pushed."""
+
+    pulled: list[str] = field(default_factory=list)
+    pushed: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    # One line each, with cause and remedy, about things that did not stop the rest.
+    warnings: list[str] = field(default_factory=list)
+
+    def skip(self, path: str, reason: str) -> None:
+        self.warn(f"{path} is left out: {reason}.")
+
+    def warn(self, message: str) -> None:
+        if (line := clip(one_line(clean(message)), 400)) not in self.warnings:
+            self.warnings.append(line)
+
+    def sort(self) -> None:
+        for paths in (self.pulled, self.pushed, self.conflicts):
+            paths[:] = sorted(set(paths))
