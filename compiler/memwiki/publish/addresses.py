@@ -1,0 +1,37 @@
+"""Where things are in the site. Files are relative to its root, with slashes."""
+
+import re
+from urllib.parse import quote
+
+from memwiki.publish.outputs import fingerprint
+
+HOME = "index.html"
+
+_LONGEST_NAME_BYTES = 240
+_ELSEWHERE = "other"
+# Names that the site's own pages take, or that some host or file system would misread.
+_AWKWARD = re.compile(
+    rf"(?i)(?:^|/)(?:index|page-\d+)\.md$|^(?:{_ELSEWHERE}|search|assets)/"
+    r"|\.html/|[\\\x00-\x1f]"
+)
+
+
+def page_file(path: str) -> str:
+    """The site mirrors the wiki's folders, except where two files could collide."""
+    is_long = len(path.rpartition("/")[2].encode()) > _LONGEST_NAME_BYTES
+    if is_long or not path.endswith(".md") or _AWKWARD.search(path):
+        return f"{_ELSEWHERE}/{fingerprint(path)}.html"
+    return f"{path.removesuffix('.md')}.html"
+
+
+def overview_file(scope: str) -> str:
+    return f"{scope}/index.html"
+
+
+def list_file(scope: str, section: str, number: int = 0) -> str:
+    return f"{scope}/{section}/{f'page-{number}' if number else 'index'}.html"
+
+
+def href(source: str, target: str) -> str:
+    """How the file `source` links to the file `target`, wherever the site is hosted."""
+    return "../" * source.count("/") + quote(target)

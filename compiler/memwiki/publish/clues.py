@@ -1,0 +1,52 @@
+"""Related pages are those that share rare clues: words of their titles, tags and file names.
+
+Only rare clues count. They say the most, and one new page then alters few others.
+"""
+
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import Page
+from memwiki.wiki.terms import key_terms, slug
+
+MOST_HOLDERS = 8
+MOST_CLUES = 40
+
+_FILE_NAME = re.compile(r"`(?:[\w.-]{1,80}/){0,12}([\w-]{1,80}\.[a-z]{1,5})`")
+_EVIDENCE_NEEDED = 2
+
+
+def clues_in(entry: Entry, page: Page) -> list[str]:
+    if entry.kind in ("handoff", "log", "index", "status"):
+        return []  # they repeat what other pages say
+    clues = [
+        *(f"tag {slug(tag)}" for tag in page.texts("tags")),
+        *(f"word {term}" for term in sorted(key_terms(entry.title)) if not term.isdecimal()),
+        *(f"file {name}" for name in _FILE_NAME.findall(page.body)),
+    ]
+    return [f"{clue} in {entry.scope}" for clue in dict.fromkeys(clues)][:MOST_CLUES]
+
+
+def replace(sql: sqlite3.Connection, path: str, old: Iterable[str], new: Iterable[str]) -> None:
+    sql.executemany("DELETE FROM clues WHERE clue = ? AND path = ?", ((it, path) for it in old))
+    sql.executemany("INSERT INTO clues VALUES (?, ?)", ((it, path) for it in new))
+
+
+def sharers(sql: sqlite3.Connection, path: str, clue: str, most: int) -> list[str]:
+    """The other pages that hold a clue, or none if with `path` they are more than `most`."""
+    query = "SELECT path FROM clues WHERE clue = ? AND path != ? LIMIT ?"
+    others = [other for (other,) in sql.execute(query, (clue, path, most))]
+    return others if len(others) < most else []
+
+
+def related(sql: sqlite3.Connection, path: str, clues: Iterable[str]) -> list[str]:
+    """Best first. One shared word is chance; two, a tag or a file are not."""
+    evidence = Counter[str]()
+    for clue in clues:
+        for other in sharers(sql, path, clue, MOST_HOLDERS):
+            evidence[other] += 1 if clue.startswith("word ") else 2
+    ranked = sorted(evidence, key=lambda other: (-evidence[other], other))
+    return [other for other in ranked if evidence[other] >= _EVIDENCE_NEEDED]

@@ -1,0 +1,189 @@
+"""A page's Markdown as HTML that can do nothing.
+
+Agents write CommonMark (lists straight after a line of prose, fences inside lists), which MkDocs'
+own parser misreads. Three guards overlap: this parser knows no raw HTML and checks each address,
+nh3 keeps only the tags below, and the page's Content-Security-Policy stops what is left.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from memwiki.wiki.links import WIKILINK, Link, markdown_link, wikilink
+from memwiki.wiki.terms import slug
+
+# Parsing takes about a second for this much, and nobody reads such a page for its formatting.
+LARGEST_FORMATTED = 500_000
+
+_WIKILINK = re.compile(WIKILINK)
+_OUTSIDE = re.compile(r"(?i)https?://[^\s/]|mailto:")
+_TASK_BOX = re.compile(r"\[([ xX])\] ")
+_CLEANER = nh3.Cleaner(
+    tags={
+        *"a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong ul".split(),
+        *"table tbody td th thead tr".split(),
+    },
+    attributes={
+        "*": {"class", "title"},
+        "a": {"href"},
+        "ol": {"start"},
+        **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
+    },
+    url_schemes={"http", "https", "mailto"},
+    link_rel=None,
+)
+
+
+class Heading(NamedTuple):
+    level: int
+    anchor: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Body:
+    html: Markup
+    headings: list[Heading] = field(default_factory=list)
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where the text comes from, and how it is shown."""
+
+    path: str
+    locate: Callable[[Link], str | None]  # the address of a page of the wiki, if it exists
+    title: str = ""  # a first heading that repeats it is left out
+    top_level: int = 2
+    anchor_prefix: str = ""
+
+
+def render(text: str, setting: Setting) -> Body:
+    """Text that cannot be formatted is shown as it is, with the reason."""
+    if len(text) > LARGEST_FORMATTED:
+        return _verbatim(text, f"It has more than {LARGEST_FORMATTED:,} characters. Split it.")
+    parser = _parser()
+    try:
+        tokens = _without_title(parser.parse(text), setting.title)
+        headings = _arrange_headings(tokens, setting)
+        for at, token in enumerate(tokens):
+            _decorate(token, tokens[at - 2] if at > 1 else None, setting)
+        html = _CLEANER.clean(parser.renderer.render(tokens, parser.options, {}))
+    except (ValueError, LookupError, RecursionError) as error:
+        return _verbatim(text, f"Its Markdown could not be parsed ({type(error).__name__}).")
+    return Body(Markup(html), headings)
+
+
+def inline(summary: str) -> Markup:
+    """One line of Markdown with its code spans kept, and its links and escapes as plain text."""
+    parts = _parser().parseInline(summary)[0].children or []
+    code = Markup("<code>{}</code>")
+    return Markup().join(
+        code.format(part.content) if part.type == "code_inline" else part.content for part in parts
+    )
+
+
+def _verbatim(text: str, problem: str) -> Body:
+    return Body(Markup("<pre><code>{}</code></pre>").format(text), problem=problem)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("link", "wikilink", _parse_wikilink)
+    # `_aim` judges addresses, as they were written.
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    parser.normalizeLink = parser.normalizeLinkText = lambda url: url  # type: ignore[method-assign, assignment]
+    return parser
+
+
+def _parse_wikilink(state: StateInline, silent: bool) -> bool:
+    found = _WIKILINK.match(state.src, state.pos, state.posMax)
+    if not found or state.linkLevel:
+        return False
+    if not silent:
+        target = found[0][2:-2].partition("|")[0]
+        state.push("link_open", "a", 1).meta = {"wikilink": target}
+        state.push("text", "", 0).content = found[2] or target
+        state.push("link_close", "a", -1)
+    state.pos = found.end()
+    return True
+
+
+def _without_title(tokens: list[Token], title: str) -> list[Token]:
+    repeats_title = tokens and tokens[0].tag == "h1" and slug(tokens[1].content) == slug(title)
+    return tokens[3:] if title and repeats_title else tokens
+
+
+def _arrange_headings(tokens: list[Token], setting: Setting) -> list[Heading]:
+    """Give each heading an anchor, and a level that fits below the page's own, without gaps."""
+    headings, above, seen = [], list[str](), Counter[str]()
+    for at, opening in enumerate(tokens):
+        if opening.type == "heading_open":
+            above = [*(tag for tag in above if tag < opening.tag), opening.tag]
+            level = min(setting.top_level + len(above) - 1, 6)
+            text = "".join(part.content for part in tokens[at + 1].children or [])
+            name = slug(text) or "section"
+            seen[name] += 1
+            anchor = setting.anchor_prefix + name + (f"_{seen[name]}" if seen[name] > 1 else "")
+            opening.tag = tokens[at + 2].tag = f"h{level}"
+            opening.attrSet("id", anchor)
+            headings.append(Heading(level, anchor, text))
+    return headings
+
+
+def _decorate(token: Token, grandparent: Token | None, setting: Setting) -> None:
+    if token.type == "fence":
+        token.info = ""  # it would become a class
+    elif alignment := token.attrGet("style"):
+        token.attrs = {"class": f"mw-{str(alignment).removeprefix('text-align:')}"}
+    elif token.children:
+        first = token.children[0]
+        is_item = grandparent and grandparent.type == "list_item_open" and first.type == "text"
+        if is_item and (box := _TASK_BOX.match(first.content)):
+            first.content = ("☐ " if box[1] == " " else "☑ ") + first.content[box.end() :]
+        token.children = [part for child in token.children for part in _without_image(child)]
+        opened: list[Token] = []
+        for child in token.children:
+            if child.type == "link_open":
+                _aim(child, setting)
+                opened.append(child)
+            elif child.type == "link_close":
+                child.tag = opened.pop().tag
+
+
+def _without_image(token: Token) -> list[Token]:
+    """An image becomes a link to it: loading one would tell its host who reads the page."""
+    if token.type != "image":
+        return [token]
+    return [
+        Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}),
+        Token("text", "", 0, content=f"[image: {token.content or token.attrs['src']}]"),
+        Token("link_close", "a", -1),
+    ]
+
+
+def _aim(opening: Token, setting: Setting) -> None:
+    """Point a link at a page, a heading or the web. Anything else is left as text."""
+    written = str(opening.meta.get("wikilink") or opening.attrGet("href") or "")
+    target, _, fragment = written.partition("#")
+    link = wikilink(target) if opening.meta else markdown_link(setting.path, written)
+    if link and (address := setting.locate(link)):
+        opening.attrs = {"href": address + (f"#{slug(fragment)}" if fragment else "")}
+    elif link:
+        opening.tag, opening.attrs = "span", {"class": "mw-missing", "title": f"No page {target}"}
+    elif fragment and not target:
+        opening.attrs = {"href": f"#{setting.anchor_prefix}{slug(fragment)}"}
+    elif _OUTSIDE.match(written):
+        opening.attrs = {"href": written, "class": "mw-outside"}
+    else:
+        opening.tag, opening.attrs = "span", {"class": "mw-unlinked", "title": written}

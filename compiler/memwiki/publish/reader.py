@@ -1,0 +1,167 @@
+"""The wiki as one task sees it. Each answer notes the topics on which it rests.
+
+`changes` announces the same topics when a page changes:
+
+    is X                  a page with the path or name X comes, goes or gets a new label
+    to X                  likewise, a page that links to the path or name X
+    session K, after K    likewise, a page of the session K, or of one that continues it
+    list SCOPE KIND       anything about such a page changes
+    pages                 anything about any page changes
+    space SCOPE, spaces   a project comes, goes, is renamed or is linked
+    health                a stage fails or recovers
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.times import day
+from memwiki.publish import addresses, clues
+from memwiki.publish.spaces import SECTION_OF_KIND, Space, spaces_by_scope
+from memwiki.publish.state import BuildState
+from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.links import Link
+from memwiki.wiki.pages import Page, parse_page, read_page
+from memwiki.wiki.terms import slug
+from memwiki_hooks import health
+
+ALL_KINDS = tuple(SECTION_OF_KIND)
+
+
+@dataclass(frozen=True)
+class Label:
+    """All that a page may show of a page to which it merely refers."""
+
+    file: str
+    title: str
+    kind: str
+    agent: str
+    day: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Label":
+        when = day(entry.started) if entry.session else ""
+        return cls(addresses.page_file(entry.path), entry.title, entry.kind, entry.agent, when)
+
+
+def names_of(entry: Entry) -> list[str]:
+    """What a wikilink may call this page."""
+    return [slug(entry.path.rpartition("/")[2][:-3]), slug(entry.title)]
+
+
+@dataclass
+class Snapshot:
+    """What all tasks of one build share."""
+
+    catalog: Catalog
+    state: BuildState
+
+    @cached_property
+    def spaces(self) -> dict[str, Space]:
+        return spaces_by_scope(self.catalog.home)
+
+    @cached_property
+    def problems(self) -> list[tuple[str, str]]:
+        """Without their times: a fault that is reported anew must not change the site."""
+        found = health.problems(str(self.catalog.home))
+        return sorted((problem["stage"], problem["message"]) for problem in found)
+
+    def read(self, entry: Entry) -> Page:
+        """A page that went bad since it was catalogued is in the feed for the next build."""
+        try:
+            return read_page(self.catalog.home.wiki / entry.path)
+        except (OSError, MemwikiError):
+            return parse_page("")
+
+
+class Reader:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.catalog = snapshot.catalog
+        self.needs: set[str] = set()
+
+    # Projects
+
+    def space(self, scope: str) -> Space:
+        self.needs.add(f"space {scope}")
+        return self.snapshot.spaces.get(scope) or Space(scope.rpartition("/")[2], (scope,))
+
+    def space_at(self, scope: str) -> Space | None:
+        """The space whose overview is in this folder, if any."""
+        space = self.space(scope)
+        return space if scope == space.scope and scope in self.snapshot.spaces else None
+
+    def spaces(self) -> list[Space]:
+        self.needs.add("spaces")
+        return sorted(set(self.snapshot.spaces.values()))
+
+    # Lists
+
+    def select(
+        self,
+        space: Space,
+        kinds: tuple[str, ...] = ALL_KINDS,
+        where: str = "1",
+        order: str = "path",
+        limit: int = -1,
+    ) -> list[Entry]:
+        """`where` and `order` are SQL over the fields of `Entry`, never a user's text."""
+        within, values = self._within(space, kinds)
+        return self.catalog.select(f"{within} AND {where}", *values, order=order, limit=limit)
+
+    def tally(self, space: Space, by: str, kinds: tuple[str, ...] = ALL_KINDS) -> dict[Any, int]:
+        """How many pages have each value of the SQL expression `by`."""
+        within, values = self._within(space, kinds)
+        query = f"SELECT {by}, count(*) FROM pages WHERE {within} GROUP BY 1 ORDER BY 1"
+        return dict(self.catalog.sql.execute(query, values))
+
+    def rely_on(self, space: Space, kinds: tuple[str, ...]) -> None:
+        self.needs.update(f"list {scope} {kind}" for scope in space.scopes for kind in kinds)
+
+    def _within(self, space: Space, kinds: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+        self.rely_on(space, kinds)
+        condition = f"scope IN ({marks(space.scopes)}) AND kind IN ({marks(kinds)})"
+        return condition, (*space.scopes, *kinds)
+
+    # One page's neighbours
+
+    def resolve(self, source: str, link: Link) -> Entry | None:
+        self.needs.add(f"is {link.path or link.name}")
+        return self.catalog.resolve(source, link)
+
+    def file_of(self, entry: Entry) -> str:
+        """The site's own pages take the place of the wiki's plain indexes."""
+        if entry.kind != "index":
+            return addresses.page_file(entry.path)
+        return (
+            addresses.overview_file(self.space(entry.scope).scope)
+            if entry.scope
+            else addresses.HOME
+        )
+
+    def backlinks(self, entry: Entry) -> list[Label]:
+        names = names_of(entry)
+        self.needs.update(f"to {target}" for target in [entry.path, *names])
+        if self.catalog.sql.execute("SELECT 1 FROM links WHERE name IN (?, ?)", names).fetchone():
+            # Another page of the same name could draw those wikilinks to itself.
+            self.needs.update(f"is {name}" for name in names)
+        return [Label.of(source) for source in self.catalog.backlinks(entry)]
+
+    def of_session(self, key: str, kind: str) -> list[Label]:
+        self.needs.add(f"session {key}")
+        return self._labels("session = ? AND +kind = ?", key, kind)
+
+    def continuations(self, key: str) -> list[Label]:
+        self.needs.add(f"after {key}")
+        return self._labels("continues = ? AND +kind = 'session'", key)
+
+    def related(self, entry: Entry) -> list[Label]:
+        """`changes` itself schedules the pages that share a clue with one that changed."""
+        state = self.snapshot.state
+        paths = clues.related(state.sql, entry.path, state.recall("clues", entry.path) or [])
+        return [Label.of(found) for path in paths if (found := self.catalog.get(path))]
+
+    def _labels(self, where: str, *values: str) -> list[Label]:
+        return [Label.of(entry) for entry in self.catalog.select(where, *values)]

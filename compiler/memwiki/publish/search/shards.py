@@ -1,0 +1,104 @@
+"""The search index, cut two ways: pages into groups, and each group's terms into shards.
+
+A changed page rewrites files of its own group only. A query fetches one shard for each of its
+terms from every group, which is a small part of the whole.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import groupby
+
+from memwiki.publish.outputs import Blob, fingerprint
+from memwiki.publish.reader import Reader
+from memwiki.publish.search.scripts import as_script
+from memwiki.wiki import authority
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.terms import STOP_WORDS
+
+SHARDS_PER_GROUP = 32
+LARGEST_GROUP = 500
+MANIFEST = "search/manifest.js"
+
+_Member = tuple[str, str]  # a page's id, and the fingerprint of what is indexed of it
+
+
+def describe(reader: Reader, subject: str) -> Iterator[Blob]:
+    reader.needs.add("pages")
+    sql = reader.snapshot.state.sql
+    members = sql.execute("SELECT id, fingerprint FROM indexed ORDER BY id").fetchall()
+    # Files are asked for in order, so one packed group in memory is enough.
+    packed = lru_cache(maxsize=1)(partial(_pack, sql))
+    versions = {}
+    for name, group in _groups(members) if members else []:
+        versions[name] = version = fingerprint(group)
+        for part in ["pages", *map(str, range(SHARDS_PER_GROUP))]:
+            file = f"search/groups/{name}/{part}.js"
+            yield Blob(
+                file, version, partial(_script, packed, group[0][0], group[-1][0], file, part)
+            )
+    manifest = {
+        "groups": versions,
+        "shards": SHARDS_PER_GROUP,
+        "pages": len(members),
+        "version": fingerprint(versions),
+        "stopWords": sorted(STOP_WORDS),
+        "freshnessByWeek": _freshness_by_week(),
+        "spaces": [space._asdict() for space in reader.spaces()],
+    }
+    yield Blob(MANIFEST, fingerprint(manifest), partial(as_script, MANIFEST, manifest))
+
+
+def shard_of(term: str) -> int:
+    """Terms that start alike share a shard, so that a prefix needs only one.
+
+    One ideograph is a word, so there the first character decides. The search script does the same.
+    """
+    first, second = ord(term[0]), ord(term[1]) if len(term) > 1 and term[0] < "\u3040" else 0
+    return (first * 131 + second * 7) % 251 % SHARDS_PER_GROUP
+
+
+def _freshness_by_week() -> list[float]:
+    """How a session fades, as a table, so that the browser needs no copy of the formula."""
+    session = Entry("", "", "session", "")
+    return [round(authority.freshness(session, week * 7 * 86400), 2) for week in range(53)]
+
+
+def _groups(members: list[_Member], bits: str = "") -> Iterator[tuple[str, list[_Member]]]:
+    """Halve a large group by the next bit of its ids. The result ignores the order of edits."""
+    if len(members) <= LARGEST_GROUP:
+        yield f"g{bits}", members
+        return
+    for bit, half in groupby(
+        members, key=lambda member: int(member[0][:8], 16) >> 31 - len(bits) & 1
+    ):
+        yield from _groups(list(half), f"{bits}{bit}")
+
+
+def _script(
+    packed: Callable[[str, str], dict[str, object]], first: str, last: str, file: str, part: str
+) -> bytes:
+    return as_script(file, packed(first, last)[part])
+
+
+def _pack(sql: sqlite3.Connection, first: str, last: str) -> dict[str, object]:
+    """A term's postings read `0k12m`: the step to the next page's number, then its weight."""
+    query = "SELECT id, facts, terms, weights FROM indexed WHERE id BETWEEN ? AND ? ORDER BY id"
+    rows = sql.execute(query, (first, last)).fetchall()
+    postings = defaultdict[str, str](str)
+    previous: dict[str, int] = {}
+    for number, (_, _, terms, weights) in enumerate(rows):
+        for term, weight in zip(terms.split(" "), weights, strict=False):
+            postings[term] += f"{number - previous.get(term, 0)}{weight}"
+            previous[term] = number
+    shards: list[list[str]] = [[] for _ in range(SHARDS_PER_GROUP)]
+    for term in sorted(postings):
+        shards[shard_of(term)].append(f"{term} {postings[term]}")
+    # By this a browser notices that it holds files of two different builds.
+    roster = fingerprint([row[0] for row in rows])
+    return {
+        "pages": {"roster": roster, "pages": [[row[0], *json.loads(row[1])] for row in rows]},
+        **{str(at): {"roster": roster, "terms": shard} for at, shard in enumerate(shards)},
+    }

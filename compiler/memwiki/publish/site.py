@@ -1,0 +1,138 @@
+"""Bringing the site up to date with the wiki, at a cost that follows the change."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from memwiki.core.database import transaction
+from memwiki.core.home import Home
+from memwiki.publish import addresses, changes, tasks
+from memwiki.publish.folder import SiteFolder
+from memwiki.publish.outputs import Blob, Output, Sheet
+from memwiki.publish.reader import Reader, Snapshot
+from memwiki.publish.state import BuildState, Task
+from memwiki.wiki.catalog import Catalog
+
+# Work is saved this often, so that a first build that is cut short carries on from there.
+_TASKS_PER_BATCH = 50
+
+
+@dataclass
+class SiteReport:
+    rendered: int = 0  # HTML pages
+    removed: int = 0  # HTML pages
+    failed: int = 0  # those of the rendered pages that show an error
+
+
+class _Plan(NamedTuple):
+    task: Task
+    needs: set[str]
+    writes: list[tuple[Output, str]]  # each with its fingerprint
+    removals: set[str]
+
+
+class SiteBuilder:
+    """Keep one alive to build again and again. The caller holds the site lock."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._folder = SiteFolder(home.site)
+        self._recipe = changes.installed_recipe()
+        self._is_folder_trusted = False
+
+    def build(self, on_progress: Callable[[int, int], None] | None = None) -> SiteReport:
+        """`on_progress` is told the steps done and their total."""
+        report, done = SiteReport(), 0
+        with open_snapshot(self._home, self._home.cache) as snapshot:
+            state = snapshot.state
+            with transaction(state.sql):
+                if not (self._is_folder_trusted and state.recall("origin")) or self._is_wiped():
+                    self._audit(state, report)
+                changes.schedule(snapshot, self._recipe)
+            self._is_folder_trusted = False
+            pending = tasks.in_order(state.pending())
+            for batch in _batches(pending):
+                self._run(snapshot, batch, report)
+                done += len(batch)
+                if on_progress:
+                    on_progress(done, len(pending))
+            self._is_folder_trusted = True
+        return report
+
+    def _is_wiped(self) -> bool:
+        return not self._folder.has(addresses.HOME)
+
+    def _audit(self, state: BuildState, report: SiteReport) -> None:
+        """Make the folder and the state agree, after someone deleted a part of either."""
+        owners, present = state.owners(), self._folder.files()
+        for file in present - owners.keys():
+            self._remove(file, report)
+        for file in owners.keys() - present:
+            state.record_file(owners[file], file, None)
+            state.schedule([owners[file]])
+
+    def _run(self, snapshot: Snapshot, batch: list[Task], report: SiteReport) -> None:
+        """Files are announced before they are touched, so that a kill at any point heals."""
+        state = snapshot.state
+        with transaction(state.sql):
+            plans = [_plan(snapshot, task) for task in batch]
+            for plan in plans:
+                for file in [*plan.removals, *(output.file for output, _ in plan.writes)]:
+                    state.record_file(plan.task, file, None)
+        with transaction(state.sql):
+            # Removals go first: on some file systems `A.html` and `a.html` are one file.
+            for plan in plans:
+                for file in plan.removals:
+                    self._remove(file, report)
+                    state.forget_file(plan.task, file)
+            for plan in plans:
+                for output, fingerprint in plan.writes:
+                    self._write(output, report)
+                    state.record_file(plan.task, output.file, fingerprint)
+                state.finish(plan.task, plan.needs)
+
+    def _write(self, output: Output, report: SiteReport) -> None:
+        if isinstance(output, Blob):
+            self._folder.write(output.file, output.content())
+        else:
+            self._folder.write(output.file, _render(output))
+            report.rendered += 1
+            report.failed += output.failed
+
+    def _remove(self, file: str, report: SiteReport) -> None:
+        self._folder.remove(file)
+        report.removed += file.endswith(".html")
+
+
+@contextmanager
+def open_snapshot(home: Home, state_folder: Path) -> Iterator[Snapshot]:
+    with Catalog.open(home) as catalog, BuildState.open(state_folder) as state:
+        catalog.sql.execute("BEGIN")  # what others catalogue from now on waits for the next build
+        yield Snapshot(catalog, state)
+
+
+def _plan(snapshot: Snapshot, task: Task) -> _Plan:
+    reader, written = Reader(snapshot), snapshot.state.files_of(task)
+    outputs = [(output, output.fingerprint) for output in tasks.describe(reader, task)]
+    return _Plan(
+        task,
+        needs=reader.needs if outputs else set(),
+        writes=[(output, new) for output, new in outputs if written.get(output.file) != new],
+        removals=written.keys() - {output.file for output, _ in outputs},
+    )
+
+
+def _batches(pending: list[Task]) -> Iterator[list[Task]]:
+    for _, group in groupby(pending, key=lambda task: task.kind):
+        alike = list(group)
+        for start in range(0, len(alike), _TASKS_PER_BATCH):
+            yield alike[start : start + _TASKS_PER_BATCH]
+
+
+def _render(sheet: Sheet) -> bytes:
+    from memwiki.publish.theme import Theme  # a build that changes nothing needs no MkDocs
+
+    return Theme.load().render(sheet)

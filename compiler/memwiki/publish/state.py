@@ -1,0 +1,93 @@
+"""What the last build knew and wrote. It is disposable: without it, everything is built anew."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from memwiki.core.database import database
+
+_SCHEMA = """
+CREATE TABLE notes (kind, subject, value, PRIMARY KEY (kind, subject));
+CREATE TABLE pending (kind, subject, PRIMARY KEY (kind, subject)) WITHOUT ROWID;
+CREATE TABLE needs (kind, subject, topic, PRIMARY KEY (kind, subject, topic)) WITHOUT ROWID;
+CREATE INDEX needs_by_topic ON needs (topic);
+CREATE TABLE files (kind, subject, file, fingerprint, PRIMARY KEY (kind, subject, file))
+    WITHOUT ROWID;
+CREATE TABLE clues (clue, path, PRIMARY KEY (clue, path)) WITHOUT ROWID;
+CREATE TABLE indexed (id PRIMARY KEY, fingerprint, facts, terms, weights);
+CREATE INDEX indexed_in_brief ON indexed (id, fingerprint)
+"""
+_OF_TASK = "kind = ? AND subject = ?"
+
+
+class Task(NamedTuple):
+    kind: str
+    subject: str = ""
+
+
+class BuildState:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.sql = connection
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path) -> Iterator[Self]:
+        with database(folder / "site.sqlite", _SCHEMA) as connection:
+            yield cls(connection)
+
+    def recall(self, kind: str, subject: str = "") -> Any:
+        query = f"SELECT value FROM notes WHERE {_OF_TASK}"
+        found = self.sql.execute(query, (kind, subject)).fetchone()
+        return found and json.loads(found[0])
+
+    def remember(self, kind: str, subject: str, value: object) -> None:
+        """An empty value leaves no row behind."""
+        if value:
+            row = (kind, subject, json.dumps(value))
+            self.sql.execute("REPLACE INTO notes VALUES (?, ?, ?)", row)
+        else:
+            self.sql.execute(f"DELETE FROM notes WHERE {_OF_TASK}", (kind, subject))
+
+    def start_over(self) -> None:
+        """Forget all but which files exist, and run every task again."""
+        self.sql.execute("INSERT OR IGNORE INTO pending SELECT kind, subject FROM files")
+        self.sql.execute("UPDATE files SET fingerprint = NULL")
+        for table in ("notes", "needs", "clues", "indexed"):
+            self.sql.execute(f"DELETE FROM {table}")
+
+    # Tasks
+
+    def pending(self) -> list[Task]:
+        return list(map(Task._make, self.sql.execute("SELECT kind, subject FROM pending")))
+
+    def schedule(self, tasks: Iterable[Task]) -> None:
+        self.sql.executemany("INSERT OR IGNORE INTO pending VALUES (?, ?)", tasks)
+
+    def schedule_readers(self, topics: Iterable[str]) -> None:
+        query = "INSERT OR IGNORE INTO pending SELECT kind, subject FROM needs WHERE topic = ?"
+        self.sql.executemany(query, ([topic] for topic in topics))
+
+    def finish(self, task: Task, needs: Iterable[str]) -> None:
+        self.sql.execute(f"DELETE FROM pending WHERE {_OF_TASK}", task)
+        self.sql.execute(f"DELETE FROM needs WHERE {_OF_TASK}", task)
+        rows = ((*task, topic) for topic in needs)
+        self.sql.executemany("INSERT INTO needs VALUES (?, ?, ?)", rows)
+
+    # Files
+
+    def files_of(self, task: Task) -> dict[str, str | None]:
+        return dict(self.sql.execute(f"SELECT file, fingerprint FROM files WHERE {_OF_TASK}", task))
+
+    def owners(self) -> dict[str, Task]:
+        rows = self.sql.execute("SELECT file, kind, subject FROM files")
+        return {file: Task(*task) for file, *task in rows}
+
+    def record_file(self, task: Task, file: str, fingerprint: str | None) -> None:
+        """Without a fingerprint, the file may or may not exist, with any content."""
+        self.sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (*task, file, fingerprint))
+
+    def forget_file(self, task: Task, file: str) -> None:
+        self.sql.execute(f"DELETE FROM files WHERE {_OF_TASK} AND file = ?", (*task, file))

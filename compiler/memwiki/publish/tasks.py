@@ -1,0 +1,37 @@
+"""Every kind of task, in the order in which they run."""
+
+from collections.abc import Callable, Iterable
+
+from memwiki.publish.outputs import Output
+from memwiki.publish.reader import Reader
+from memwiki.publish.search import shards, texts
+from memwiki.publish.state import Task
+from memwiki.publish.views import home, lists, overview, page
+
+
+def _assets(reader: Reader, subject: str) -> Iterable[Output]:
+    from memwiki.publish.theme import Theme
+
+    return Theme.load().assets()
+
+
+# What people open first comes first. Shards are packed from what the text tasks have stored.
+_DESCRIBE: dict[str, Callable[[Reader, str], Iterable[Output]]] = {
+    "assets": _assets,
+    "home": home.describe,
+    "overview": overview.describe,
+    "page": page.describe,
+    "list": lists.describe,
+    "text": texts.describe,
+    "shards": shards.describe,
+}
+
+
+def in_order(tasks: Iterable[Task]) -> list[Task]:
+    kinds = list(_DESCRIBE)
+    return sorted(tasks, key=lambda task: (kinds.index(task.kind), task.subject))
+
+
+def describe(reader: Reader, task: Task) -> list[Output]:
+    """The files of a task; none if its page or project is gone."""
+    return list(_DESCRIBE[task.kind](reader, task.subject))

@@ -1,0 +1,106 @@
+"""The seam to MkDocs and Material: their configuration, template environment, pages and assets."""
+
+from functools import cache
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import Any, Self
+
+import jinja2
+from mkdocs.commands.build import get_context
+from mkdocs.config import load_config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.nav import Navigation
+from mkdocs.structure.pages import Page
+
+from memwiki.core import times
+from memwiki.publish import addresses, markup
+from memwiki.publish.outputs import Blob, Sheet
+from memwiki.publish.spaces import SECTIONS
+from memwiki_hooks.agents import title_of
+from memwiki_hooks.text import counted
+
+BASE_CONFIG = Path(__file__).with_name("base.yml")
+
+_THEME = Path(str(package_files("memwiki_theme")))
+# Of Material we take templates and styles. Its scripts need inline code and may call other hosts.
+_ASSETS = {"assets/stylesheets/": ".css", "assets/memwiki/": ""}
+_LUNR = Path(str(package_files("mkdocs"))) / "contrib/search/templates/search/lunr.js"
+
+
+class SheetPage(Page):
+    """A MkDocs page whose Markdown has been rendered already, and whose front matter is ours."""
+
+    def __init__(self, sheet: Sheet, config: MkDocsConfig) -> None:
+        file = File(
+            f"{sheet.file}.md",
+            src_dir=None,
+            dest_dir=config.site_dir,
+            use_directory_urls=False,
+            dest_uri=sheet.file,
+            inclusion=InclusionLevel.NOT_IN_NAV,
+        )
+        super().__init__(sheet.context["title"], file, config)
+        self.meta = {"template": sheet.template}
+        self.variables: Any = {**sheet.context, "here": sheet.file}
+
+    def read_source(self, config: MkDocsConfig) -> None:
+        self.markdown = ""
+
+    def render(self, config: MkDocsConfig, files: Files) -> None:
+        self.content = ""
+
+
+class Theme:
+    def __init__(self, config: MkDocsConfig) -> None:
+        config.theme.dirs.insert(0, str(_THEME))
+        config.theme.static_templates.clear()
+        self.config = config
+        self.environment = equip(config.theme.get_env())
+
+    @classmethod
+    @cache
+    def load(cls) -> Self:
+        # MkDocs checks these two folders. It reads and writes neither on this path.
+        unused = {"docs_dir": str(_THEME), "site_dir": str(BASE_CONFIG.parent)}
+        return cls(load_config(str(BASE_CONFIG), **unused))
+
+    def render(self, sheet: Sheet) -> bytes:
+        page = SheetPage(sheet, self.config)
+        context = get_context(Navigation([], []), [], self.config, page)
+        html = self.environment.get_template(sheet.template).render(context, **page.variables)
+        return html.encode("utf-8", "xmlcharrefreplace")
+
+    def assets(self) -> list[Blob]:
+        offered = Files([])
+        offered.add_files_from_theme(self.environment, self.config)
+        sources = {"assets/memwiki/lunr.js": _LUNR} | {
+            file.dest_uri: Path(str(file.abs_src_path))
+            for file in offered
+            for start, end in _ASSETS.items()
+            if file.dest_uri.startswith(start) and file.dest_uri.endswith(end)
+        }
+        # They change only with an upgrade, after which every file is written again anyway.
+        return [Blob(file, "installed", source.read_bytes) for file, source in sources.items()]
+
+
+def equip(environment: jinja2.Environment) -> jinja2.Environment:
+    """MkDocs escapes nothing by default. Here every value is text unless marked as HTML."""
+    environment.autoescape = True
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.globals.update(addresses=addresses, sections=list(SECTIONS.values()))
+    environment.filters.update(
+        href=_href,
+        iso=times.iso,
+        day=times.day,
+        minute=times.minute,
+        counted=counted,
+        agent=cache(title_of),
+        inline=markup.inline,
+    )
+    return environment
+
+
+@jinja2.pass_context
+def _href(context: jinja2.runtime.Context, file: str) -> str:
+    return addresses.href(context["here"], file)

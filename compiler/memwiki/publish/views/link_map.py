@@ -1,0 +1,62 @@
+"""A project's best-connected pages as an arc diagram, in which no two labels can overlap."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memwiki.publish.reader import Label, Reader
+from memwiki.publish.spaces import Space
+
+MOST_PAGES = 18
+
+_MOST_SOURCES = 200
+_KINDS = ("decision", "rule", "procedure", "gotcha", "note", "slot", "status", "session")
+_HAS_LINKS = "(continues != '' OR EXISTS (SELECT 1 FROM links WHERE source = pages.path))"
+
+
+class Arc(NamedTuple):
+    top: int
+    bottom: int
+    is_continuation: bool
+
+
+class LinkMap(NamedTuple):
+    pages: list[Label]
+    arcs: list[Arc]
+
+
+def link_map(reader: Reader, space: Space) -> LinkMap:
+    edges = sorted(set(_edges(reader, space)), key=repr)
+    neighbours = defaultdict[Label, list[Label]](list)
+    for source, target, _ in edges:
+        neighbours[source].append(target)
+        neighbours[target].append(source)
+    rows = {label: row for row, label in enumerate(_clusters(neighbours))}
+    arcs = {
+        Arc(min(rows[source], rows[target]), max(rows[source], rows[target]), is_continuation)
+        for source, target, is_continuation in edges
+        if source in rows and target in rows
+    }
+    return LinkMap(list(rows), sorted(arcs))
+
+
+def _edges(reader: Reader, space: Space) -> Iterator[tuple[Label, Label, bool]]:
+    order = "kind = 'session', updated DESC, path"
+    for entry in reader.select(space, _KINDS, _HAS_LINKS, order, _MOST_SOURCES):
+        source = Label.of(entry)
+        for link in reader.catalog.links(entry.path):
+            target = reader.resolve(entry.path, link)
+            if target and target.kind in _KINDS and target.path != entry.path:
+                yield source, Label.of(target), False
+        for earlier in reader.of_session(entry.continues, "session") if entry.continues else []:
+            if earlier != source:
+                yield source, earlier, True
+
+
+def _clusters(neighbours: dict[Label, list[Label]]) -> list[Label]:
+    """Each hub followed by its neighbours, which keeps arcs short."""
+    chosen: dict[Label, None] = {}
+    for hub in sorted(neighbours, key=lambda label: -len(neighbours[label])):
+        if len(chosen) < MOST_PAGES - 1:
+            chosen |= dict.fromkeys([hub, *neighbours[hub][: MOST_PAGES // 3]])
+    return list(chosen)[:MOST_PAGES]
