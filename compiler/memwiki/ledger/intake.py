@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
 
@@ -16,6 +17,7 @@ from memwiki_hooks.text import clean
 
 LARGEST_FILE = 1_000_000
 ABANDONED_DRAFT_SECONDS = 3600
+_NEWEST_WAITING = 100
 _REQUIRED = frozenset(("id", "at", "agent", "session", "kind", "place"))
 _YEAR_9000 = 221_845_392_000
 
@@ -38,7 +40,9 @@ def read_batches(home: Home, names: Iterable[str]) -> dict[tuple[str, str], Batc
         except NewerFormatError as error:
             health.report(str(home), "spool", str(error))
         except (ValueError, RecursionError) as error:
-            _set_aside(home, name, error)
+            # Another compile may have taken it since the spool was listed.
+            if os.path.lexists(f"{folder}/{name}"):
+                _set_aside(home, name, error)
         else:
             session = observation.get("parent") or observation["session"]
             batch = batches.setdefault((observation["agent"], session), Batch())
@@ -51,6 +55,27 @@ def acknowledge(home: Home, batch: Batch) -> None:
     folder = spool.folder(str(home))
     for name in batch.names:
         files.remove(f"{folder}/{name}")
+
+
+def note_capture(home: Home, agent: str, at: float) -> None:
+    mark = home.state / "last-capture" / agent
+    if files.modified_ns(str(mark)) / 1e9 < at:
+        files.make_folder(str(mark.parent))
+        mark.touch()
+        os.utime(mark, (at, at))
+
+
+def last_captures(home: Home) -> dict[str, float]:
+    """When each agent's hooks last recorded something, compiled or not."""
+    folder = home.state / "last-capture"
+    times = {
+        name: files.modified_ns(str(folder / name)) / 1e9 for name in files.names_in(str(folder))
+    }
+    for name in spool.pending(str(home))[-_NEWEST_WAITING:]:
+        with suppress(ValueError, RecursionError, NewerFormatError):
+            observation = _parse(f"{spool.folder(str(home))}/{name}")
+            times[observation["agent"]] = observation["at"]
+    return times
 
 
 def sweep_drafts(home: Home) -> None:

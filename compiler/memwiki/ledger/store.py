@@ -1,6 +1,5 @@
 """A session's ledger: a header line, then observations and transcript cursors, one JSON a line."""
 
-import hashlib
 import json
 import os
 from collections import deque
@@ -13,6 +12,7 @@ from memwiki.core.errors import NewerFormatError
 from memwiki.core.files import sync_folder, write_atomically
 from memwiki.core.home import Home
 from memwiki_hooks.observation import Json, Observation
+from memwiki_hooks.spool import session_key
 
 FORMAT = 1
 
@@ -34,10 +34,6 @@ class Header:
     root: str
     machine: str
     started: float
-
-
-def session_key(agent: str, session: str) -> str:
-    return f"{agent}-{hashlib.sha256(session.encode()).hexdigest()[:12]}"
 
 
 class Ledger:
@@ -86,6 +82,14 @@ class Ledger:
     @property
     def key(self) -> str:
         return self.path.stem
+
+    @property
+    def is_current(self) -> bool:
+        """False once another process has changed the file."""
+        try:
+            return self.path.stat().st_size == self._sound_bytes
+        except FileNotFoundError:
+            return False
 
     @property
     def observations(self) -> list[Observation]:

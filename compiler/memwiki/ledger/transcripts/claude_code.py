@@ -13,12 +13,18 @@ from memwiki_hooks.observation import Json, Observation
 _BOOKKEEPING = frozenset(
     "summary progress queue-operation file-history-snapshot last-prompt mode permission-mode "
     "api-request api-request-blob api-request-route api-request-shape atis-latch call-started "
-    "file-history-delta cost-state tools-used bridge-session pr-link agent-name worktree-state".split()
+    "file-history-delta cost-state tools-used bridge-session pr-link agent-name "
+    "worktree-state".split()
 )
 _INTERRUPTED = "[Request interrupted by user"
 _REJECTED = "The user doesn't want to"
 _REJECTED_WITH_WORDS = re.compile(
     r"(?:the user said|reason for the rejection):\s*(.+?)(?:\n\nNote: |\Z)", re.DOTALL
+)
+_ASKS_FIRST = ("Bash", "Edit", "MultiEdit", "Write", "ExitPlanMode")
+_ADDRESSES_SOMEONE = re.compile(r"(?i)\A(?:no|nein)\b|\b(?:i|we|let's|please|ich|wir|bitte)\b|\?\Z")
+_TOOL_ERROR = re.compile(
+    r"(?i)\n|\A(?:[<\[]|\S+: |exit code|command |permission|claude |this |file |error)|hook|denied"
 )
 _SLASH_COMMAND = re.compile(r"<command-(name|args)>([^<]{0,8000})</command-")
 
@@ -90,11 +96,19 @@ class ClaudeCodeTranscript(TranscriptFormat):
         if block.get("is_error") and text.startswith(_REJECTED):
             if words := _REJECTED_WITH_WORDS.search(text):
                 yield {"kind": "prompt", "text": words[1]}
+        elif call and block.get("is_error") and _is_bare_rejection(call.name, text):
+            yield {"kind": "prompt", "text": text}
         elif call:
             error = re.sub("</?tool_use_error>", "", text) if block.get("is_error") else None
             result = details if isinstance(details, dict) else text
             described = AGENT.describe_tool(call.name, call.arguments, result, error)
             yield {"kind": "tool", "call": call.id, **described}
+
+
+def _is_bare_rejection(tool: str, text: str) -> bool:
+    """Some versions give the user's words as the whole error. A tool's own errors have a form."""
+    is_typed = len(text) < 1000 and bool(_ADDRESSES_SOMEONE.search(text))
+    return tool in _ASKS_FIRST and is_typed and not _TOOL_ERROR.search(text)
 
 
 def _blocks(content: Any, kind: str) -> list[Json]:

@@ -79,9 +79,8 @@ class CodexTranscript(TranscriptFormat):
             yield {"kind": "interrupt"}
         elif kind == "thread_name_updated":
             yield {"kind": "title", "text": string(item, "thread_name")}
-        elif kind in ("error", "task_complete"):
-            if message := string(item, "message") or string(mapping(item, "error"), "message"):
-                yield {"kind": "error", "text": message}
+        elif kind in ("error", "task_complete") and (message := _error_in(item)):
+            yield {"kind": "error", "text": message}
 
     def _item(self, item: Json) -> Iterator[Observation]:
         kind, call = string(item, "type"), string(item, "call_id")
@@ -156,6 +155,11 @@ def _outcome(written: str) -> tuple[str, Any, str]:
         return written, None, ""
     code, process = _EXIT_CODE.search(header), _STILL_RUNNING.search(header)
     return output, code and int(code[1]), process[1] if process else ""
+
+
+def _error_in(event: Json) -> str:
+    message = string(event, "message") or string(mapping(event, "error"), "message")
+    return string(mapping(_json(message), "error"), "message") or message
 
 
 def _json(text: str) -> Json:

@@ -1,0 +1,93 @@
+"""The last state of each test, lint and build run. Output decides: a pipe hides the status."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from memwiki.digest.prose import shorten
+from memwiki_hooks.observation import Observation
+from memwiki_hooks.text import one_line
+
+State = Literal["passed", "failed", "unknown"]
+
+_FAILED = re.compile(
+    r"(?m)^\s*(?:FAIL(?:ED|URES?)?\b|--- FAIL|ERROR\b|panic:|not ok\b|[✗✕×] |npm (?:ERR!|error)"
+    r"|error(?:\[\w+\]| TS\d+)?:|make.*\*\*\*|Traceback |.*: command not found)"
+    r"|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|errors?\b(?! \(\d+ fixed, 0)|issues?:)"
+    r"|^# fail [1-9]|BUILD FAIL|test result: FAILED|: error[: ]"
+)
+_PASSED = re.compile(
+    r"(?m)^\s*(?:ok\s|OK\b|PASS\b|Success|All checks passed|# fail 0)|BUILD SUCCESS"
+    r"|\b[1-9]\d* (?:passed|passing)|\b0 (?:failures|errors|issues)|test result: ok|✓ built"
+)
+_FAILING_TEST = re.compile(
+    r"(?m)^\s*(?:(?:FAILED|ERROR) (\S+::\S+)|--- FAIL: (\S+)|(?:FAIL|ERROR): (\w+)"
+    r"|test (\S+) \.\.\. FAILED|(?:[✗✕×●]|not ok \d+ -) (.{3,80}?)(?: \(?\d+ ?ms\)?)?$)"
+)
+_TALLY = re.compile(r"\d+ (?:passed|failed|passing|failing|errors?|failures?|skipped|issues?)\b")
+_REASON = re.compile(r"(?i)assert|error|expected|panic|not found")
+_MOST_NAMES = 3
+_QUIET_FLAGS = frozenset("-q -qq -v -vv -x -s -xvs --quiet --verbose -count=1".split())
+
+
+@dataclass(frozen=True)
+class Check:
+    command: str
+    state: State
+    detail: str
+    outdated: bool  # files were edited after it ran
+
+
+def last_checks(calls: Iterable[Observation]) -> list[Check]:
+    """Newest first. A passing run also answers for earlier, narrower runs of the same program."""
+    runs: dict[frozenset[str], tuple[Observation, int]] = {}
+    edits = 0
+    for call in calls:
+        edits += call.get("action") == "edit" and call.get("ok", True)
+        if "checks" in call:
+            words = frozenset(" ".join(call["checks"]).split()) - _QUIET_FLAGS
+            has_outcome = "ok" in call or call.get("output")
+            if has_outcome or words not in runs:
+                runs.pop(words, None)
+                runs[words] = call, edits
+    checks: list[Check] = []
+    covered: list[frozenset[str]] = []
+    for words, (call, edits_before) in list(reversed(runs.items()))[:40]:
+        if not any(broader <= words for broader in covered):
+            state = state_of(call)
+            command = shorten(" && ".join(call["checks"]), 150)
+            checks.append(Check(command, state, _detail(call, state), edits_before < edits))
+            covered += [words - {"./...", "."}] if state == "passed" else []
+    return checks
+
+
+def state_of(call: Observation) -> State:
+    output = call.get("output", "")
+    if _FAILED.search(output):
+        return "failed"
+    # The status is that of the last command, which need not be the check.
+    after_check = call.get("command", "").rpartition(call["checks"][-1])[2]
+    owns_status = not re.search(r"[|;\n]|&&", after_check)
+    if call.get("ok") is False and (owns_status or not _PASSED.search(output)):
+        return "failed"
+    if _PASSED.search(output) or (call.get("ok") and not re.search(r"[|;\n]", after_check)):
+        return "passed"
+    return "unknown"
+
+
+def _detail(call: Observation, state: State) -> str:
+    output = call.get("output", "")
+    lines = output.split("\n")
+    tallies = next(filter(None, map(_TALLY.findall, reversed(lines))), [])
+    parts = [", ".join(tally for tally in tallies if not tally.startswith("0 "))]
+    if state == "failed":
+        names = list(dict.fromkeys("".join(found) for found in _FAILING_TEST.findall(output)))
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        parts.append(", ".join(f"`{name}`" for name in names[:_MOST_NAMES]) + more)
+        reasons = [line for line in lines if _REASON.search(line) and not _FAILING_TEST.match(line)]
+        telling = [line for line in reasons if re.search(r"(?:Error|error|panic)\S*: ", line)]
+        if reason := next(iter(telling + reasons), "" if names else lines[-1]):
+            plain = one_line(reason.replace("`", "'")).removeprefix("E ").strip("= ")
+            parts.append(f"`{shorten(plain, 120)}`")
+    return "; ".join(filter(None, parts))

@@ -1,0 +1,163 @@
+"""The digest of one session: everything that its page and its handoff are written from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from memwiki.digest import cues, work
+from memwiki.digest.checks import Check, last_checks
+from memwiki.digest.facts import Fact, Section
+from memwiki.digest.from_agent import agent_facts
+from memwiki.digest.from_user import current_turn, goal_turn, main_sentence, user_facts
+from memwiki.digest.prose import sentences, shorten
+from memwiki.digest.requests import read_request
+from memwiki.digest.timeline import merge
+from memwiki.digest.turns import Turn, split_turns
+from memwiki_hooks.observation import Observation
+from memwiki_hooks.text import one_line
+
+LONGEST_TITLE = 80
+# Of a very long session, the first and the last turns are read.
+_FIRST_TURNS = 20
+_LAST_TURNS = 130
+_SMALL_TALK_CHARACTERS = 1200
+_LAST = 1_000_000  # a place after all others in a turn
+
+
+@dataclass(frozen=True)
+class Digest:
+    title: str
+    turns: list[Turn]
+    facts: list[Fact]
+    checks: list[Check]
+    files: list[work.EditedFile]
+    commits: list[str]
+    branch: str
+    commit: str
+    updated: float
+    ended: bool
+    minor: bool
+    received: list[str]  # the handoffs that this session was given
+
+    @property
+    def outcome(self) -> str:
+        """One sentence on where things stand."""
+        states = (fact for fact in self.facts if fact.section == Section.STATE)
+        best = max(states, key=lambda fact: (len(fact.text) > 40, fact.weight), default=None)
+        return shorten(best.text, 200) if best else ""
+
+
+def digest(observations: Iterable[Observation], root: str) -> Digest | None:
+    """None for a session in which nothing was asked or changed."""
+    events = merge(observations)
+    turns = split_turns(events)
+    if not any(turn.prompt or turn.edits for turn in turns):
+        return None
+    calls = [event for event in events if event["kind"] == "tool"]
+    checks, files, commits = (
+        last_checks(calls),
+        work.edited_files(events, root),
+        work.commits(calls),
+    )
+    read = turns[:_FIRST_TURNS] + turns[_FIRST_TURNS:][-_LAST_TURNS:]
+    content = (event for event in events if event["kind"] not in ("start", "end"))
+    # A session that wandered into another repository is still about its own.
+    places = [it["place"] for it in content if "place" in it and it["place"]["root"] == root]
+    boundaries = [it for it in events if it["kind"] in ("start", "prompt", "end")]
+    return Digest(
+        title=_title(events, turns, files),
+        turns=turns,
+        facts=[*_spoken_facts(read), *_recorded_facts(read, calls, checks, files, commits)],
+        checks=checks,
+        files=files,
+        commits=commits,
+        branch=places[-1]["branch"] if places else "",
+        commit=places[-1]["commit"] if places else "",
+        updated=max([turns[-1].at, *(event["at"] for event in turns[-1].events)]),
+        ended=[it["kind"] for it in boundaries if "subagent" not in it][-1:] == ["end"],
+        minor=not (files or commits or checks) and _is_small_talk(turns),
+        received=list(dict.fromkeys(path for it in boundaries for path in it.get("received", []))),
+    )
+
+
+def _spoken_facts(turns: list[Turn]) -> Iterator[Fact]:
+    recency = [0.65 + 0.35 * (index + 1) / len(turns) for index in range(len(turns))]
+    yield from user_facts(turns, recency)
+    current = current_turn(turns) or 0
+    # A request that has no answer yet leaves the turn before it as the last known state.
+    answered = [index for index, turn in enumerate(turns) if turn.replies or turn.notes]
+    yield from agent_facts(turns, recency, min([current, *answered[-1:]]))
+
+
+def _recorded_facts(
+    turns: list[Turn],
+    calls: list[Observation],
+    checks: list[Check],
+    files: list[work.EditedFile],
+    commits: list[str],
+) -> Iterator[Fact]:
+    if ending := _abrupt_ending(turns[-1]):
+        yield Fact(Section.STATE, ending, 14, len(turns), _LAST)
+    for place, todo in enumerate(work.open_todos(calls)):
+        started = " (in progress)" if todo["status"] == "in_progress" else ""
+        text = f"Todo: {one_line(todo['text'])}{started}"
+        yield Fact(Section.NEXT, text, 10 / (1 + place / 5), len(turns), place)
+    for place, check in enumerate(checks):
+        weight = (12 if check.state == "failed" else 9) / (
+            1 + place * (1.5 if check.outdated else 0.5)
+        )
+        yield Fact(Section.CHECKS, describe_check(check), weight * (place < 6), place=place)
+    for place, file in enumerate(files):
+        weight = (7 + min(file.edits, 4)) / (1 + place / 8)
+        yield Fact(Section.FILES, _code(file.path), weight, place=place)
+    for age, commit in enumerate(reversed(commits)):
+        name, _, subject = commit.partition(" ")
+        yield Fact(
+            Section.COMMITS, f"`{name}` {shorten(subject, 100)}", 9 / (1 + age / 4), place=-age
+        )
+
+
+def describe_check(check: Check) -> str:
+    verdict = "gave no clear result" if check.state == "unknown" else check.state
+    since = ", before later edits" if check.outdated else ""
+    return f"{_code(check.command)} {verdict}{since}{': ' if check.detail else ''}{check.detail}"
+
+
+def _code(text: str) -> str:
+    return "`" + one_line(text).replace("`", "'") + "`"
+
+
+def _abrupt_ending(turn: Turn) -> str:
+    if turn.ending == "error":
+        cause = shorten(one_line("".join(turn.texts("error")[-1:])), 160)
+        return f"The last turn ended with an error from the model's service. {cause}".strip()
+    if turn.ending == "interrupt":
+        return "The user interrupted the last turn."
+    return "" if turn.ending else "The last turn had not finished when this was recorded."
+
+
+def _is_small_talk(turns: list[Turn]) -> bool:
+    """A quick look-up, which must not take the place of real work."""
+    asked = cues.normalise(" ".join(read_request(turn.prompt).text for turn in turns))
+    said = sum(len(reply) for turn in turns for reply in turn.replies)
+    has_plans = any(
+        "todos" in call or call.get("action") == "plan" for it in turns for call in it.calls
+    )
+    is_short = len(turns) <= 2 and said < _SMALL_TALK_CHARACTERS and len(asked) < 200
+    return is_short and not has_plans and not cues.WORK.search(asked)
+
+
+def _title(events: list[Observation], turns: list[Turn], files: list[work.EditedFile]) -> str:
+    given = [event["text"] for event in events if event["kind"] == "title" and event.get("text")]
+    if given:
+        return shorten(one_line(given[-1]), LONGEST_TITLE)
+    if (goal := goal_turn(turns)) is not None:
+        request = read_request(turns[goal].prompt)
+        text = request.sentences[main_sentence(request)]
+    elif said := [it for turn in turns for reply in turn.replies for it in sentences(reply)]:
+        text = said[0].text
+    else:
+        text = f"Work on {files[0].path}" if files else one_line(turns[0].prompt)
+    while (shorter := cues.COURTESY.sub("", text)) != text and len(shorter) > 10:
+        text = shorter
+    text = shorten(text.replace("`", ""), LONGEST_TITLE).rstrip(".:")
+    return (text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text) or "Untitled"
