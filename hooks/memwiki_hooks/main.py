@@ -114,10 +114,7 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
 
 
 def _add_circumstances(observation: Observation, agent: str, sanitize: Sanitizer, cwd: str) -> None:
-    place = sanitize.place(cwd).copy()
-    for key in ("branch", "name"):
-        place[key] = sanitize.redact(place[key], 200)
-    observation.update({"agent": agent, "at": time.time(), "place": place})
+    observation.update({"agent": agent, "at": time.time(), "place": sanitize.stored_place(cwd)})
     if "transcript" in observation:
         observation["transcript"] = clean(observation["transcript"])[:1000]
     if observation.get("action") == "edit":

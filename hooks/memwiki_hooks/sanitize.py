@@ -42,6 +42,13 @@ class Sanitizer:
     def place(self, folder: str) -> Place:
         return self._locate(folder)[0]
 
+    def stored_place(self, folder: str) -> Place:
+        """As observations carry it: people put anything into names."""
+        place = self.place(folder).copy()
+        for key in ("branch", "name"):
+            place[key] = self.redact(place[key], 200)
+        return place
+
     def excludes(self, path: str) -> bool:
         """Whether a marker or setting covers this file or folder."""
         return is_excluded(path, self._locate(path)[1])

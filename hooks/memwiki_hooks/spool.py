@@ -28,6 +28,13 @@ def new_id() -> str:
     return f"{time.time_ns():020d}-{os.urandom(4).hex()}"
 
 
+def session_key(agent: str, session: str) -> str:
+    """What a session's ledger, page and handoff are named after."""
+    import hashlib
+
+    return f"{agent}-{hashlib.sha256(session.encode()).hexdigest()[:12]}"
+
+
 def drop(home: str, observation: Observation) -> None:
     unique = new_id()
     observation.setdefault("id", unique)

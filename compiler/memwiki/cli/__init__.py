@@ -4,6 +4,7 @@ A command imports the layers below inside its function, so that `--help` stays q
 """
 
 import importlib
+import keyword
 import sys
 from typing import Any
 
@@ -12,8 +13,9 @@ import click
 from memwiki.core.errors import MemwikiError, explain
 
 SECTIONS = {
-    "Get started": ["setup", "demo", "install-hooks", "uninstall"],
+    "Get started": ["setup", "demo", "import", "install-hooks", "uninstall"],
     "Hand over": ["handoff", "briefing", "finalize-session"],
+    "Pages": ["read-page", "write-page", "delete-page"],
     "Keep the wiki current": ["compile", "sync", "project"],
     "See what is going on": ["status", "doctor"],
 }
@@ -26,7 +28,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}")
+        name = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        module = importlib.import_module(f"{__name__}.{name}")
         command: click.Command = module.command
         return command
 

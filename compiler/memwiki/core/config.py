@@ -11,7 +11,7 @@ from typing import Any
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
-from memwiki_hooks import system
+from memwiki_hooks import health, system
 from memwiki_hooks.text import decode
 
 
@@ -46,12 +46,18 @@ class SiteConfig:
 
 
 @dataclass(frozen=True)
+class SlotsConfig:
+    operator: str = ""
+
+
+@dataclass(frozen=True)
 class Config:
     machine: MachineConfig = field(default_factory=MachineConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
     redact: RedactConfig = field(default_factory=RedactConfig)
     sync: SyncConfig = field(default_factory=SyncConfig)
     site: SiteConfig = field(default_factory=SiteConfig)
+    slots: SlotsConfig = field(default_factory=SlotsConfig)
 
 
 _WANTED = {
@@ -80,6 +86,17 @@ def load_config(home: Home) -> Config:
         profile=os.environ.get("AWS_PROFILE") or config.sync.profile,
     )
     return dataclasses.replace(config, sync=sync)
+
+
+def tolerant_config(home: Home) -> Config:
+    """For work that a typing mistake must not stop. Meanwhile less is read, and nothing is sent."""
+    try:
+        config = load_config(home)
+    except MemwikiError as error:
+        health.report(str(home), "settings", str(error))
+        return Config(capture=CaptureConfig(transcripts=False))
+    health.clear(str(home), "settings")
+    return config
 
 
 def save_settings(home: Home, section: str, values: dict[str, Any]) -> None:

@@ -16,6 +16,7 @@ from memwiki.wiki.links import Link, links_in
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import Record, is_record, read_record
 from memwiki.wiki.terms import slug
+from memwiki_hooks.files import names_in
 
 _ENTRY = ", ".join(Entry._fields)
 _RECORD = ", ".join(Record._fields)
@@ -163,6 +164,16 @@ class Catalog:
             if known.pop(path, None) != _stamp(status)
         ]
         return self.update([*changed, *known])
+
+    def rescan_curated(self, scopes: list[str]) -> None:
+        """Like `rescan`, but quick however many sessions there are: it skips generated folders."""
+        for scope in scopes:
+            names = set(names_in(str(self.home.wiki / scope)))
+            names |= {*layout.KIND_OF_FOLDER, "status.md"}
+            paths = [f"{scope}/{name}" for name in names - {"sessions", "handoffs", "log"}]
+            self.update(path for path in paths if "." in path.rpartition("/")[2])
+            for path in filter(layout.belongs, paths):
+                self.rescan(path)
 
     def update(self, paths: Iterable[str]) -> list[str]:
         """Look at these files again, and return those that did change."""

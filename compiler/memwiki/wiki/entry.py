@@ -53,7 +53,7 @@ def describe(path: str, page: Page, modified: float) -> Entry:
     kind, session = layout.kind_of(path), layout.session_key_in(path)
     updated = parse_time(page.text("updated"))
     # A hand edit leaves `updated` as it was, but a session's time is that of its last turn.
-    if not updated or (not session and page.text("version") not in ("", page.version)):
+    if not updated or (not session and page.text("checksum") not in ("", page.version)):
         updated = modified
     return Entry(
         path=path,

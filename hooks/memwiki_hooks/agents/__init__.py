@@ -18,6 +18,7 @@ class Agent:
     title: str
     program: str  # its command on the PATH
     events: tuple[str, ...]  # those to install; the first one starts a session
+    session_variable = ""  # tells the commands that the agent runs which session they are in
 
     def sender(self, payload: Json) -> Agent:
         """The agent that really sent this: some run the hooks of another."""

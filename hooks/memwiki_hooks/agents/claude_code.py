@@ -18,6 +18,7 @@ class ClaudeCode(ClaudeShaped):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     events = (
         "SessionStart",
         "UserPromptSubmit",

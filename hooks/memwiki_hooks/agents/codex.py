@@ -20,6 +20,7 @@ class Codex(ClaudeShaped):
     name = "codex"
     title = "Codex"
     program = "codex"
+    session_variable = "CODEX_SESSION_ID"
     events = (
         "SessionStart",
         "UserPromptSubmit",

@@ -1,0 +1,77 @@
+"""`memwiki compile`"""
+
+import signal
+import time
+from contextlib import ExitStack, suppress
+
+import click
+
+from memwiki.cli._shared import progress, say
+from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
+from memwiki_hooks.text import counted
+
+
+@click.command()
+@click.option("--watch", is_flag=True, help="Keep running, and compile each turn as it ends.")
+@click.option("--serve", is_flag=True, help="Also serve the site on loopback. Implies --watch.")
+@click.option("--port", type=click.IntRange(0, 65535), help="For --serve; 0 takes any free port.")
+@click.option("--no-site", is_flag=True, help="Leave the site as it is.")
+@click.option(
+    "--rebuild", is_flag=True, help="First write all session pages anew from the ledgers."
+)
+def command(watch: bool, serve: bool, port: int | None, no_site: bool, rebuild: bool) -> None:
+    """Turn what hooks recorded into pages, handoffs and the site.
+
+    Syncs too, if a remote is set. Hooks start this by themselves after each turn, so you need it
+    only to wait for the result, or to keep a watcher running.
+    """
+    if serve and no_site:
+        raise click.UsageError("--serve needs the site. Leave out --no-site.")
+    home = Home.open()
+    if rebuild or not (watch or serve):
+        _once(home, site=not no_site, rebuild=rebuild)
+    if watch or serve:
+        _watch(home, site=not no_site, serve=serve, port=port)
+
+
+def _once(home: Home, *, site: bool, rebuild: bool) -> None:
+    from memwiki.pipeline.once import compile_once
+    from memwiki_hooks import spool
+
+    set_aside = len(spool.set_aside(str(home)))
+    with progress("Building the site") as on_progress:
+        done = compile_once(home, site=site, rebuild=rebuild, on_progress=on_progress)
+    taken = f"{counted(done.observations, 'observation')} of {counted(done.sessions, 'session')}"
+    say(f"Compiled {taken}." if done.observations or done.sessions else "Nothing new was recorded.")
+    if done.pulled or done.pushed:
+        say(f"Pulled {counted(done.pulled, 'file')} and pushed {done.pushed:,}.")
+    if site:
+        say(f"The site is at {(home.site / 'index.html').as_uri()}")
+    if (bad := len(spool.set_aside(str(home))) - set_aside) > 0:
+        say(
+            f"Set aside {counted(bad, 'damaged file')} in {spool.folder(str(home), 'bad')}.",
+            err=True,
+        )
+    if done.failures:
+        raise MemwikiError(" ".join(done.failures[:3]))
+
+
+def _watch(home: Home, *, site: bool, serve: bool, port: int | None) -> None:
+    from memwiki.core.config import load_config
+    from memwiki.pipeline.watcher import Watcher
+
+    config = load_config(home)
+    watcher = Watcher(home, config, lambda line: say(f"{time.strftime('%X')} {line}"), site=site)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        stack.enter_context(watcher.alone())
+        if serve:
+            from memwiki.publish.server import serving
+
+            url = stack.enter_context(serving(home, config.site.port if port is None else port))
+            say(f"Serving the wiki at {url}")
+        say(f"Watching {home}. Press Ctrl-C to stop.")
+        if not any(home.wiki.glob("projects/*")):
+            say("The wiki is empty so far. `memwiki demo` shows what it will look like.")
+        watcher.run()

@@ -1,0 +1,128 @@
+"""`memwiki doctor`"""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import click
+
+from memwiki.cli._shared import json_option, open_workspace, print_json, since
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki_hooks import files, spool
+from memwiki_hooks.text import clean, counted
+
+_OVERDUE_SECONDS = 600
+_COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
+_REMEDIES = {
+    "capture": "Try the payload with `memwiki-hook AGENT --dry-run`. This clears after a day.",
+    "sync": "Then run `memwiki sync`.",
+}
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "fail"]
+    subject: str
+    message: str
+    remedy: str = ""
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Check hooks, capture, the wiki and sync, and say how to mend them.
+
+    Exits with 1 if something needs mending.
+    """
+    findings = list(_examine(Home.open()))
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    for level, subject, message, remedy in [] if as_json else findings:
+        colour = None if os.environ.get("NO_COLOR") else _COLOURS[level]
+        click.echo(f"{click.style(level.ljust(4), fg=colour)}  {subject}: {clean(message)}")
+        if remedy:
+            click.echo(f"      {clean(remedy)}")
+    if any(finding.level == "fail" for finding in findings):
+        raise SystemExit(1)
+
+
+def _examine(home: Home) -> Iterator[Finding]:
+    from memwiki.ledger.intake import last_captures
+    from memwiki.pipeline.overview import overview
+
+    yield from _agents(home, last_captures(home))
+    yield from _folders(home)
+    yield from _spool(home)
+    try:
+        with open_workspace(None) as workspace:
+            state = overview(workspace)
+    except (MemwikiError, OSError) as error:
+        yield Finding("fail", "Set-up", explain(error))
+        return
+    yield from _wiki(state)
+    yield from _sync(state)
+
+
+def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
+    from memwiki.install.inspection import inspect_agents
+
+    states = [it for it in inspect_agents(home) if it.present or it.name in captures]
+    for agent in states:
+        at = captures.get(agent.name)
+        captured = f"last capture {since(at)}" if at else "nothing captured yet"
+        for cause, remedy in agent.faults:
+            yield Finding("fail", agent.title, f"{cause}; {captured}", remedy)
+        if not (agent.installed or agent.faults):
+            remedy = f"Run `memwiki install-hooks --agent {agent.name} --apply`."
+            yield Finding("note", agent.title, f"hooks are not installed; {captured}", remedy)
+        elif not agent.faults:
+            yield Finding("ok", agent.title, f"hooks are installed and active; {captured}")
+    if not states:
+        yield Finding("note", "Agents", "none found", "Install one, then run `memwiki setup`.")
+
+
+def _folders(home: Home) -> Iterator[Finding]:
+    folders = (home.root, home.wiki, home.ledger, spool.folder(str(home)))
+    locked = [str(it) for it in folders if os.path.exists(it) and not os.access(it, os.W_OK)]
+    if locked:
+        yield Finding(
+            "fail", "Data folder", f"{', '.join(locked)} is read-only", "Make it writable."
+        )
+    else:
+        yield Finding("ok", "Data folder", str(home))
+
+
+def _spool(home: Home) -> Iterator[Finding]:
+    waiting, folder = spool.pending(str(home)), spool.folder(str(home))
+    due = [name for name in waiting if spool.kind_of(name) in spool.CHECKPOINTS]
+    oldest = files.modified_ns(f"{folder}/{due[0]}") / 1e9 if due else 0
+    if 0 < oldest < time.time() - _OVERDUE_SECONDS:
+        message = f"{counted(len(waiting), 'event')} waiting, the oldest turn from {since(oldest)}"
+        yield Finding("fail", "Backlog", message, "Run `memwiki compile` and read its message.")
+    else:
+        yield Finding("ok", "Backlog", f"{counted(len(waiting), 'event')} waiting")
+    if bad := spool.set_aside(str(home)):
+        remedy = f"Look at them in {spool.folder(str(home), 'bad')}, then delete them."
+        yield Finding("fail", "Set aside", counted(len(bad), "damaged spool file"), remedy)
+
+
+def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
+    for problem in state["problems"]:
+        if problem["stage"] != "spool" or state["spool"]["bad"] or state["spool"]["pending"]:
+            message = f"{problem['stage']}, {since(problem['at'])}: {problem['message']}"
+            remedy = _REMEDIES.get(problem["stage"], "Mend that, then run `memwiki compile`.")
+            yield Finding("fail", "Last error", message, remedy)
+    for problem in state["unreadable"]:
+        yield Finding("fail", "Page", problem)
+    for path in state["conflicts"]:
+        yield Finding("fail", "Conflict", path, "Keep the right text and remove the marker lines.")
+
+
+def _sync(state: dict[str, Any]) -> Iterator[Finding]:
+    if not state["remote"]:
+        yield Finding("ok", "Sync", "no remote is set, so everything stays on this machine")
+    elif state["last_sync"]:
+        yield Finding("ok", "Sync", f"{state['remote']}, last synced {since(state['last_sync'])}")
+    else:
+        yield Finding("note", "Sync", f"{state['remote']}, never synced", "Run `memwiki sync`.")

@@ -1,0 +1,118 @@
+"""`memwiki handoff` and its subcommands."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memwiki.cli import _shared
+from memwiki.cli._shared import json_option, open_workspace, project_option, say, since
+from memwiki.core.errors import MemwikiError
+
+if TYPE_CHECKING:
+    from memwiki.handoffs.offers import Handoff
+    from memwiki.pipeline.workspace import Workspace
+
+_NONE_OPEN = "No handoff is open for this project."
+id_argument = click.argument("name", metavar="[ID]", required=False)
+
+
+@click.group(invoke_without_command=True)
+@project_option
+@json_option
+@click.pass_context
+def command(context: click.Context, /, **options: Any) -> None:
+    """Print the handoff that the next session here would get."""
+    # The options may stand before or after a subcommand's name.
+    context.default_map = dict.fromkeys(command.commands, options)
+    if context.invoked_subcommand is None:
+        context.invoke(show, name=None, **options)
+
+
+@command.command("list")
+@click.option("--all", "everything", is_flag=True, help="Superseded and closed ones too.")
+@project_option
+@json_option
+def list_(everything: bool, project: str | None, as_json: bool) -> None:
+    """List the open handoffs and their states."""
+    from memwiki.pipeline import handing_over
+
+    with open_workspace(project) as workspace:
+        handoffs = handing_over.listed(workspace, everything=everything)
+        rows = [handing_over.describe(workspace, handoff) for handoff in handoffs]
+    if as_json:
+        _shared.print_json(rows)
+    elif rows:
+        _shared.print_table([("ID", "UPDATED", "BY", "BRANCH", "STATE", "TITLE"), *map(_row, rows)])
+    else:
+        say(_NONE_OPEN, err=True)
+
+
+@command.command()
+@id_argument
+@project_option
+@json_option
+def show(name: str | None, project: str | None, as_json: bool) -> None:
+    """Print one handoff. Reading it never uses it up."""
+    from memwiki.pipeline import handing_over
+
+    with open_workspace(project) as workspace:
+        handoff = handing_over.find(workspace, name) if name else handing_over.next_offer(workspace)
+        text = handing_over.in_full(workspace, handoff) if handoff else ""
+        if as_json:
+            _shared.print_json(
+                handoff and {**handing_over.describe(workspace, handoff), "text": text}
+            )
+        else:
+            say(text or _NONE_OPEN, err=not text)
+
+
+@command.command()
+@click.option("--body", required=True, help="Markdown, or - to read standard input.")
+@click.option("--title", default="", help="By default, the first heading or sentence.")
+@click.option("--agent", default="", help="By default, the agent that runs this command.")
+@click.option("--session", default="", help="The agent's id of the session that this hands over.")
+@project_option
+def write(body: str, title: str, agent: str, session: str, project: str | None) -> None:
+    """Write a handoff, which outranks the compiled one of its session."""
+    from memwiki.pipeline import handing_over
+
+    text = _shared.text_or_stdin(body)
+    with open_workspace(project, create=True) as workspace:
+        handoff = handing_over.write(workspace, text, title, workspace.author(agent, session))
+    say(f"{handing_over.receipt(handoff)} To cancel it: `memwiki handoff close {handoff.id}`.")
+
+
+@command.command()
+@id_argument
+@project_option
+def close(name: str | None, project: str | None) -> None:
+    """Stop offering a handoff. Its file stays."""
+    from memwiki.pipeline import handing_over
+
+    with open_workspace(project) as workspace:
+        handoff = _chosen(workspace, name)
+        handing_over.close(workspace, handoff, workspace.author())
+    say(f"Closed handoff {handoff.id}, “{handoff.entry.title}”.")
+
+
+def _chosen(workspace: "Workspace", name: str | None) -> "Handoff":
+    from memwiki.pipeline import handing_over
+
+    handoff = handing_over.find(workspace, name) if name else handing_over.next_offer(workspace)
+    if handoff is None:
+        raise MemwikiError(f"{_NONE_OPEN} See `memwiki handoff list --all`.")
+    return handoff
+
+
+def _row(handoff: dict[str, Any]) -> tuple[str, ...]:
+    state = handoff["state"]
+    if state == "delivered":
+        last = handoff["deliveries"][-1]
+        state += f" to {last['agent']} on {last['machine']} {since(last['at'])}"
+    elif state == "superseded":
+        state += f" by {handoff['superseded_by']}"
+    by = (handoff["agent"] or "a person") + " (written)" * bool(
+        handoff["written"] and handoff["agent"]
+    )
+    title = handoff["title"] + " (minor)" * handoff["minor"]
+    return handoff["id"], since(handoff["updated"]), by, handoff["branch"] or "-", state, title

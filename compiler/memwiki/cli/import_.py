@@ -1,0 +1,56 @@
+"""`memwiki import`"""
+
+from pathlib import Path
+
+import click
+
+from memwiki.cli._shared import open_workspace, progress, say
+from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
+from memwiki_hooks.text import counted
+
+
+@click.command("import")
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=Path)
+@click.option("--project", metavar="NAME", help="Put them all into this project.")
+@click.option("--dry-run", is_flag=True, help="Only list the files that would be read.")
+def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None:
+    """Bring in past sessions from agents' own transcripts.
+
+    Without FILE, every transcript of Claude Code and Codex on this machine. Running it again adds
+    only what is new, and nothing that hooks have captured is doubled.
+    """
+    from memwiki.pipeline import importing
+
+    files = importing.expand(paths) if paths else importing.transcripts_on_this_machine()
+    if dry_run or not files:
+        say("\n".join(map(str, files)) or "Found no transcripts. Name their files or folder.")
+    else:
+        run(files, project, named=bool(paths))
+
+
+def run(files: list[Path], project: str | None = None, *, named: bool = False) -> None:
+    """Agents keep other files beside their transcripts, so only a named one can be an error."""
+    from memwiki.pipeline.importing import Importer
+    from memwiki_hooks.compiler import compile_soon
+
+    home, total, done = Home.open(), sum(it.stat().st_size for it in files if it.is_file()), 0
+    with open_workspace(project, create=True) as workspace, progress("Importing") as show:
+
+        def advance(size: int) -> None:
+            nonlocal done
+            show(done := done + size, total)
+
+        result = Importer(home, workspace.project if project else None, advance).run(files)
+    compile_soon(str(home))
+    counts = {
+        "{} had nothing new or nothing to keep.": (result.unchanged, "file"),
+        "Skipped {} of an unknown kind or cut short.": (result.skipped_lines, "line"),
+        "Left out {} with no session.": (0 if named else len(result.rejected), "file"),
+    }
+    remarks = [text.format(counted(*count)) for text, count in counts.items() if count[0]]
+    say(" ".join([f"Imported {counted(len(result.sessions), 'session')}.", *remarks]))
+    if faults := result.failures + (result.rejected if named else []):
+        for fault in faults[:-1]:
+            say(f"Error: {fault}", err=True)
+        raise MemwikiError(faults[-1])

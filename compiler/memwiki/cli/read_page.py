@@ -1,0 +1,35 @@
+"""`memwiki read-page`"""
+
+import click
+
+from memwiki.cli._shared import (
+    global_option,
+    json_option,
+    open_workspace,
+    path_option,
+    print_json,
+    project_option,
+    say,
+)
+
+
+@click.command()
+@path_option
+@global_option
+@project_option
+@json_option
+def command(path: str, is_global: bool, project: str | None, as_json: bool) -> None:
+    """Print a page. Start with index.md.
+
+    --json adds its version, its backlinks and the feedback that it has had.
+    """
+    from memwiki.pipeline import knowledge
+
+    with open_workspace(project) as workspace:
+        page = knowledge.read(workspace, path, is_global=is_global)
+    if as_json:
+        print_json(page)
+        return
+    if page["flag"]:
+        say(f"This page has been flagged as {page['flag']}.", err=True)
+    say(page["body"])

@@ -1,0 +1,59 @@
+"""Handoffs that an agent or a person writes or closes."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
+from memwiki.core.times import day, iso
+from memwiki.digest.prose import sentences, shorten
+from memwiki.digest.requests import read_request
+from memwiki.digest.session import LONGEST_TITLE
+from memwiki.handoffs.offers import Handoff
+from memwiki.wiki import layout
+from memwiki.wiki.author import Author
+from memwiki.wiki.handoff_page import LARGEST_HANDOFF
+from memwiki.wiki.markup import as_text
+from memwiki.wiki.pages import FORMAT, Value, with_front_matter
+from memwiki.wiki.records import Record, add_record
+from memwiki_hooks.briefing.choice import worktree_tag
+from memwiki_hooks.text import one_line, size
+
+
+def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author, now: float) -> str:
+    """Each is a new file, so that one written by mistake destroys nothing. `text` is redacted."""
+    if not text.strip():
+        raise MemwikiError("The handoff is empty. Say what the next session should know.")
+    heading = re.match(r"# +(.+)", text)
+    opening = heading[1] if heading else next((it.text for it in sentences(text)), text)
+    title = shorten(one_line(title or opening), LONGEST_TITLE).rstrip(".")
+    place = author.place
+    values: dict[str, Value | None] = {
+        "memwiki": FORMAT,
+        "title": title,
+        "agent": author.agent,
+        "machine": author.machine,
+        "branch": place and place["branch"],
+        "commit": place and place["commit"][:12],
+        "worktree": place and worktree_tag(place["root"]),
+        "updated": iso(now),
+        "minor": not read_request(text).names_task,
+    }
+    page = with_front_matter(values, f"{text}\n" if heading else f"# {as_text(title)}\n\n{text}\n")
+    if (excess := size(page) - LARGEST_HANDOFF) > 0:
+        raise MemwikiError(
+            f"A handoff is at most {LARGEST_HANDOFF:,} bytes, and this one is {excess:,} over, so "
+            "it was not saved. Shorten it, and put lasting knowledge on a page."
+        )
+    unique = hashlib.sha256(page.encode()).hexdigest()
+    key = author.session or f"{author.agent or 'person'}-{unique[:12]}"
+    path = layout.handoff_page(scope, day(now), key, f"-written-{unique[-4:]}")
+    write_atomically(wiki / path, page)
+    return path
+
+
+def close_handoff(wiki: Path, handoff: Handoff, author: Author, now: float) -> str:
+    entry = handoff.entry
+    who = (author.agent, author.session, author.machine)
+    return add_record(wiki, Record("closed", entry.path, now, *who, entry.version))

@@ -1,0 +1,187 @@
+"""Preparing all that a session start needs, so that its hook only has to choose and print."""
+
+import re
+from contextlib import suppress
+
+from memwiki.core.config import Config
+from memwiki.core.errors import MemwikiError
+from memwiki.core.times import day
+from memwiki.digest.facts import Section
+from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
+from memwiki.wiki import layout, sections
+from memwiki.wiki.catalog import TROUBLED, Catalog, marks
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.generated import current_text
+from memwiki.wiki.identity import orphans
+from memwiki.wiki.pages import read_page
+from memwiki.wiki.projects import SAME_AS, Project, Projects
+from memwiki.wiki.terms import slug
+from memwiki_hooks import files
+from memwiki_hooks.briefing import store
+from memwiki_hooks.briefing.choice import topics
+from memwiki_hooks.briefing.compose import LARGEST_BRIEFING, LARGEST_HANDOFF, cut
+from memwiki_hooks.briefing.shapes import Offer, Prepared, Standing
+from memwiki_hooks.drift import seen_token
+
+_MOST_OFFERS = 12
+_MOST_PAGES = 200
+_LARGEST_STATUS = 1500
+_DEEPEST_INHERITANCE = 8
+_INHERITED = (Section.GOAL, Section.CONSTRAINTS, Section.DEAD_ENDS, Section.DECISIONS)
+_BESIDE_WRITTEN = (Section.CONSTRAINTS, Section.CHECKS, Section.FILES, Section.COMMITS)
+_SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
+_SAME_TURN_SECONDS = 300
+_WATCHED = ("", "/status.md", "/handoffs", "/handoffs/records", "/rules", "/decisions", "/notes")
+
+
+def prepare(catalog: Catalog, projects: Projects, project: Project, config: Config) -> Prepared:
+    scopes = projects.scopes(project)
+    handoffs = list_handoffs(catalog, scopes, fetched=True)
+    offers = []
+    for handoff in _worth_offering(handoffs):
+        with suppress(OSError, MemwikiError):  # the catalogue will name the page and its fault
+            offers.append(offer_of(handoff, handoffs))
+    standing = _standing_entries(catalog, scopes, config)
+    watched = [scope + inner for scope in [*scopes, layout.GLOBAL] for inner in _WATCHED]
+    watched += [SAME_AS, *(it["path"] for it in offers), *(entry.path for entry in standing[:30])]
+    return {
+        "format": store.FORMAT,
+        "project": project.name,
+        "machine": config.machine.name,
+        "offers": offers,
+        "pages": _standing_pages(catalog, standing, scopes),
+        "notes": _notes(
+            catalog, projects, scopes, is_empty=not (offers or projects.exists(project))
+        ),
+        "stamps": {path: files.modified_ns(f"{catalog.home.wiki}/{path}") for path in watched},
+    }
+
+
+def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
+    entry, page = handoff.entry, handoff.page
+    # Its link to the session page leads nowhere from inside a prompt.
+    text = re.sub(r" \[Whole session\]\(\S+\)", "", current_text(page))
+    tokens = page.text("seen").split()
+    named = re.findall("`([^`]+)`", sections.excerpt(text, [Section.FILES]).get(Section.FILES, ""))
+    asked = sections.excerpt(text, [Section.GOAL, Section.CURRENT, Section.FILES])
+    commit = page.text("commit")
+    return {
+        "path": entry.path,
+        "id": handoff.id,
+        "version": entry.version,
+        "session": entry.session or entry.path,
+        "title": entry.title,
+        "text": cut(text, LARGEST_HANDOFF + 100),
+        "background": cut(_background(handoff, handoffs, text), LARGEST_HANDOFF // 2),
+        "agent": entry.agent,
+        "machine": entry.machine,
+        "worktree": page.text("worktree"),
+        "branch": entry.branch,
+        "commit": commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",
+        "seen": {
+            path: token
+            for path in named
+            for token in tokens
+            if token.startswith(seen_token(path, "")) and _is_inside(path)
+        },
+        "updated": entry.updated,
+        "ended": entry.ended or entry.written,
+        "minor": entry.minor,
+        "open": handoff.is_open,
+        "title_topics": sorted(topics(entry.title)),
+        "topics": sorted(topics(" ".join(asked.values()) or text)),
+    }
+
+
+def _worth_offering(handoffs: list[Handoff]) -> list[Handoff]:
+    """One for each session: the newest open ones, each branch's newest, and the very latest."""
+    best = best_of_each_session(handoffs)
+    of_branch = {it.entry.branch: it for it in reversed(best) if it.is_open}
+    latest = sorted(best, key=lambda it: -it.entry.updated)[:4]  # for a session's own compaction
+    wanted = [*[it for it in best if it.is_open][:_MOST_OFFERS], *of_branch.values(), *latest]
+    return [it for it in best if it in wanted]
+
+
+def _background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
+    """Added when a handoff is given and never stored in it, so that no page quotes another."""
+    compiled = {it.entry.session: it for it in handoffs if not it.entry.written}
+    sources: list[tuple[str, Handoff, tuple[Section, ...]]] = []
+    current = handoff
+    if handoff.entry.written and (twin := compiled.get(handoff.entry.session)):
+        went_on = twin.entry.updated > handoff.entry.updated + _SAME_TURN_SECONDS
+        heading = "The session went on after this" if went_on else "As recorded in that session"
+        sources.append((heading, twin, (_SINCE_WRITTEN if went_on else ()) + _BESIDE_WRITTEN))
+        current = twin
+    while len(sources) < _DEEPEST_INHERITANCE and current.entry.continues in compiled:
+        current = compiled[current.entry.continues]
+        sources.append((f"Carried over from “{current.entry.title}”", current, _INHERITED))
+    parts = []
+    for heading, source, titles in sources:
+        found = sections.excerpt(current_text(source.page), titles)
+        news = {title: content for title, content in found.items() if content not in said}
+        said += "".join(news.values())
+        parts += [f"## {heading}"] if news else []
+        parts += [f"{title}:\n{content}" for title, content in news.items()]
+    return "\n\n".join(parts)
+
+
+def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> list[Entry]:
+    """The status note, this person's slots, pins and rules, in that order."""
+    everywhere = [*scopes, layout.GLOBAL]
+
+    def select(condition: str, limit: int = _MOST_PAGES) -> list[Entry]:
+        where = f"scope IN ({marks(everywhere)}) AND problem = '' AND {condition}"
+        order = "scope = 'global', updated DESC, path"
+        return catalog.select(where, *everywhere, order=order, limit=limit)
+
+    owners = ("shared", slug(config.slots.operator))
+    slots = [
+        entry
+        for entry in (select("kind = 'slot'") if config.slots.operator else [])
+        if slug(entry.inner_path.split("/")[1].removesuffix(".md")) in owners
+    ]
+    pinned = [entry for entry in select("pinned") if entry.kind != "slot" and not entry.is_derived]
+    entries = [*select("kind = 'status'", 1), *slots, *pinned, *select("kind = 'rule'")]
+    return [entry for entry in dict.fromkeys(entries) if entry.flag != "wrong"]
+
+
+def _standing_pages(catalog: Catalog, entries: list[Entry], scopes: list[str]) -> list[Standing]:
+    pages: list[Standing] = []
+    room = 3 * LARGEST_BRIEFING  # further pages could only be named
+    for entry in entries:
+        path = entry.inner_path if entry.scope in scopes else entry.path
+        text = None
+        if room > 0 and (entry.size < LARGEST_BRIEFING or entry.kind == "status"):
+            with suppress(OSError, MemwikiError):
+                text = re.sub(r"\A# .*\n+", "", read_page(catalog.home.wiki / entry.path).prose)
+                text = cut(text, _LARGEST_STATUS, path) if entry.kind == "status" else text
+                room -= len(text)
+        pages.append({"path": path, "version": entry.version, "label": _label(entry), "text": text})
+    return pages
+
+
+def _label(entry: Entry) -> str:
+    kind = f"Pinned {entry.kind}" if entry.pinned else entry.kind.capitalize()
+    facts = [day(entry.updated), f"flagged {entry.flag}" if entry.flag else ""]
+    title = "" if entry.kind == "status" else f": {entry.title}"
+    return f"{kind}{title} ({', '.join(filter(None, facts))})"
+
+
+def _notes(catalog: Catalog, projects: Projects, scopes: list[str], *, is_empty: bool) -> list[str]:
+    everywhere = [*scopes, layout.GLOBAL]
+    where = f"scope IN ({marks(everywhere)}) AND {TROUBLED} AND conflict"
+    clashes = catalog.select(where, *everywhere, limit=5)
+    notes = []
+    if paths := [entry.inner_path for entry in clashes if not entry.is_derived]:
+        notes.append(f"Sync conflict, both texts kept, in: {', '.join(paths)}.")
+    for orphan in orphans(projects)[:2] if is_empty else []:
+        notes.append(
+            f"This folder has no memory, and the folder of project {orphan.name} is gone. If it "
+            f"was moved here, `memwiki project link {orphan.folder}` joins the two."
+        )
+    return notes
+
+
+def _is_inside(path: str) -> bool:
+    """A page must not make the hook read a file outside the checkout."""
+    return not path.startswith(("/", "~")) and ".." not in path.split("/")

@@ -1,0 +1,138 @@
+"""Past sessions, from agents' own transcripts into the same ledgers that hooks fill."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki.ledger.store import Ledger
+from memwiki.ledger.transcript_reader import TranscriptReader, identify
+from memwiki.ledger.transcripts import formats
+from memwiki.ledger.transcripts._format import TranscriptFormat
+from memwiki.pipeline.ingest import Ingester, Tally
+from memwiki.wiki.projects import Project
+from memwiki_hooks.observation import Observation, Place
+from memwiki_hooks.repository import normalise_remote
+from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
+from memwiki_hooks.settings import Settings, UnreadableSettings
+
+# Reading happens outside the ingest lock, so that a long import delays no handoff.
+_OBSERVATIONS_PER_LOCK = 2000
+
+
+@dataclass
+class Imported:
+    sessions: set[str] = field(default_factory=set)
+    failures: list[str] = field(default_factory=list)
+    unchanged: int = 0  # files with nothing new, excluded or purged
+    skipped_lines: int = 0
+    rejected: list[str] = field(default_factory=list)  # one message for each file
+
+
+def transcripts_on_this_machine() -> list[Path]:
+    return sorted(path for format in formats().values() for path in format.find_all())
+
+
+def expand(paths: Iterable[Path]) -> list[Path]:
+    """The files, and the transcripts below the folders."""
+    return [
+        file
+        for path in paths
+        for file in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])
+    ]
+
+
+class Importer:
+    def __init__(
+        self,
+        home: Home,
+        project: Project | None = None,
+        on_progress: Callable[[int], object] = lambda size: None,
+    ) -> None:
+        """With `project`, sessions go there instead of to the project of their own folder."""
+        self.result = Imported()
+        self._ingester, self._sanitize = Ingester(home), Sanitizer(Settings(str(home)))
+        self._project, self._on_progress = project, on_progress
+
+    def run(self, files: Iterable[Path]) -> Imported:
+        self._ingester.drain()  # what hooks captured comes first, and says where it belongs
+        known = [found for file in files if (found := self._identify(file))]
+        # A parent's transcript says where and when its session began.
+        for path, agent, format in sorted(known, key=lambda found: bool(found[2].subagent)):
+            try:
+                self._import(path, agent, format)
+            except UnreadableSettings as error:
+                self.result.rejected.append(f"{path} was left out, because {error}.")
+        return self.result
+
+    def _identify(self, path: Path) -> tuple[Path, str, TranscriptFormat] | None:
+        try:
+            if not path.is_file():
+                raise MemwikiError(f"{path} is not a file. Check the path.")
+            if (found := identify(path)) is None:
+                kinds = " or ".join(formats())
+                raise MemwikiError(
+                    f"{path} holds no {kinds} session. Give a session's .jsonl file."
+                )
+        except (OSError, MemwikiError) as error:
+            self.result.rejected.append(explain(error))
+            return None
+        return path.resolve(), *found
+
+    def _import(self, path: Path, agent: str, format: TranscriptFormat) -> None:
+        session, status = safe_id(format.session or path.stem), path.stat()
+        folder = format.cwd = absolute(format.cwd or str(path.parent), "")
+        format.open_calls.clear()
+        with self._ingester.writing(Tally()):
+            known = self._ingester.ledger(Ledger.path_of(self._ingester.home, agent, session))
+        cursor = known.cursors.get(str(path), 0) if known else 0
+        self._on_progress(min(cursor, status.st_size))
+        reader = TranscriptReader(path, format, cursor, self._on_progress)
+        tally = Tally()
+        if not self._sanitize.excludes(folder):
+            for chunk, is_last in _chunks(reader.observations(self._sanitize, status.st_mtime)):
+                with self._ingester.writing(tally) as run:
+                    place = self._place(folder, format)
+                    project = self._project or run.project_at(place)
+                    ledger = run.open_ledger(agent, session, project, place["root"], chunk[0])
+                    if ledger is None:
+                        break
+                    tally.observations += ledger.append(chunk)
+                    if is_last:
+                        ledger.append(self._closing(ledger, chunk[-1], place, format))
+                        run.publish(ledger, project)
+                        ledger.move_cursor(str(path), reader.resume_offset)
+        self.result.sessions |= tally.sessions if tally.observations else set()
+        self.result.unchanged += not (tally.observations and tally.sessions)
+        self.result.skipped_lines += reader.skipped_lines
+        self.result.failures += tally.failures
+
+    def _place(self, folder: str, format: TranscriptFormat) -> Place:
+        """The folder may be gone, or on another machine. Then the transcript's remote decides."""
+        place = self._sanitize.stored_place(folder)
+        if not place["git_dir"] and format.remote:
+            place["remote"] = normalise_remote(format.remote)
+        return place
+
+    def _closing(
+        self, ledger: Ledger, last: Observation, place: Place, format: TranscriptFormat
+    ) -> list[Observation]:
+        """The branch and the end of a session that no hook has seen."""
+        if format.subagent or not all(event.get("transcribed") for event in ledger.observations):
+            return []
+        then: Place = {**place, "branch": self._sanitize.redact(format.branch, 200), "commit": ""}
+        common: Observation = {"at": last["at"], "transcribed": True}
+        return [
+            {**common, "id": f"{last['id']}-place", "kind": "snapshot", "place": then},
+            {**common, "id": f"{last['id']}-end", "kind": "end"},
+        ]
+
+
+def _chunks(stream: Iterator[Observation]) -> Iterator[tuple[list[Observation], bool]]:
+    chunk = list(islice(stream, _OBSERVATIONS_PER_LOCK))
+    while chunk:
+        following = list(islice(stream, _OBSERVATIONS_PER_LOCK))
+        yield chunk, not following
+        chunk = following

@@ -1,0 +1,193 @@
+"""From the spool to the wiki. A spool file goes only when its ledger and pages are written."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from memwiki.core import locks
+from memwiki.core.config import Config, tolerant_config
+from memwiki.core.errors import NewerFormatError, explain
+from memwiki.core.home import Home
+from memwiki.ledger import intake
+from memwiki.ledger.snapshot import take_snapshot
+from memwiki.ledger.store import Header, Ledger, read_headers
+from memwiki.ledger.transcript_reader import TranscriptReader
+from memwiki.ledger.transcripts import formats
+from memwiki.pipeline.refresh import refresh
+from memwiki.pipeline.session_writer import write_session
+from memwiki.wiki import identity, layout, purges
+from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.projects import Project, Projects
+from memwiki.wiki.records import Record, add_record
+from memwiki_hooks import health, spool
+from memwiki_hooks.briefing import store
+from memwiki_hooks.observation import Observation, Place
+from memwiki_hooks.place import place_key
+from memwiki_hooks.sanitize import Sanitizer
+from memwiki_hooks.settings import Settings, UnreadableSettings
+
+# Bounds the memory of one pass, and how long a session start may wait for the lock.
+FILES_PER_PASS = 4000
+_LEDGERS_KEPT = 16
+
+
+@dataclass
+class Tally:
+    observations: int = 0
+    sessions: set[str] = field(default_factory=set)
+    failures: list[str] = field(default_factory=list)
+
+
+class Ingester:
+    """Keeps recent ledgers in memory, so that a watcher's cost follows the turn."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._ledgers: OrderedDict[Path, Ledger] = OrderedDict()
+
+    def drain(self, place: Place | None = None) -> Tally:
+        """Take in what waits now: everything, or one repository's backlog."""
+        tally, waiting = Tally(), spool.pending(str(self.home), place)
+        for start in range(0, len(waiting), FILES_PER_PASS):
+            with self.writing(tally) as run:
+                names = waiting[start : start + FILES_PER_PASS]
+                for (agent, session), batch in intake.read_batches(self.home, names).items():
+                    run.take(agent, session, batch.observations)
+                    intake.acknowledge(self.home, batch)
+        return tally
+
+    def rebuild(self) -> Tally:
+        """Write every session's pages again from its ledger."""
+        tally = Tally()
+        with self.writing(tally) as run:
+            for path, header in read_headers(self.home):
+                if ledger := self.ledger(path):
+                    run.publish(ledger, run.projects.get(header.project))
+        return tally
+
+    @contextmanager
+    def writing(self, tally: Tally) -> Iterator["Pass"]:
+        with locks.holding(self.home, locks.INGEST), Catalog.open(self.home) as catalog:
+            try:
+                yield Pass(self, catalog, tolerant_config(self.home), tally)
+                refresh(catalog)
+            except BaseException:
+                self._ledgers.clear()  # they may remember what was never written
+                raise
+
+    def ledger(self, path: Path) -> Ledger | None:
+        kept = self._ledgers.pop(path, None)
+        ledger = kept if kept and kept.is_current else Ledger.load(path)
+        return ledger and self.keep(ledger)
+
+    def keep(self, ledger: Ledger) -> Ledger:
+        self._ledgers[ledger.path] = ledger
+        if len(self._ledgers) > _LEDGERS_KEPT:
+            self._ledgers.popitem(last=False)
+        return ledger
+
+
+class Pass:
+    """One holding of the ingest lock."""
+
+    def __init__(self, ingester: Ingester, catalog: Catalog, config: Config, tally: Tally) -> None:
+        self.home, self.catalog, self.config, self.tally = ingester.home, catalog, config, tally
+        self._ingester = ingester
+        self._settled: dict[str, Project] = {}
+        purges.settle(self.home)
+        self.projects, self._purges = Projects(self.home), purges.Purges.load(self.home)
+
+    @cached_property
+    def sanitize(self) -> Sanitizer:
+        return Sanitizer(Settings(str(self.home)))
+
+    def take(self, agent: str, session: str, observations: list[Observation]) -> None:
+        first = observations[0]
+        intake.note_capture(self.home, agent, observations[-1]["at"])
+        places = [it["place"] for it in observations if it["kind"] in ("start", "prompt", "reply")]
+        project = self.project_at(first["place"])
+        for place in places:
+            self.project_at(place)
+        ledger = self.open_ledger(agent, session, project, first["place"]["root"], first)
+        if ledger is None:
+            return
+        self.tally.observations += ledger.append(observations)
+        if self.config.capture.transcripts:
+            self._follow_transcripts(ledger, observations)
+        checkpoints = [it for it in observations if it["kind"] in spool.CHECKPOINTS]
+        if checkpoints and checkpoints[-1]["kind"] != "end":
+            ledger.append(take_snapshot(ledger.observations, checkpoints[-1]))
+        self._record_deliveries(ledger, observations)
+        self.publish(ledger, project)
+
+    def project_at(self, place: Place) -> Project:
+        if (key := place_key(place)) not in self._settled:
+            self._settled[key], written = identity.settle(self.projects, place)
+            self.catalog.update(written)
+            store.point(str(self.home), place, self._settled[key].folder)
+        return self._settled[key]
+
+    def open_ledger(
+        self, agent: str, session: str, project: Project, root: str, first: Observation
+    ) -> Ledger | None:
+        """None for a session that has been purged."""
+        path = Ledger.path_of(self.home, agent, session)
+        if ledger := self._ingester.ledger(path):
+            return ledger
+        if self._purges.forbids(path.stem, project.scope, first["at"]):
+            return None
+        unique = hashlib.sha256(first["id"].encode()).hexdigest()[:8]
+        machine = self.config.machine.name
+        header = Header(unique, agent, session, project.folder, root, machine, first["at"])
+        return self._ingester.keep(Ledger.create(self.home, header))
+
+    def publish(self, ledger: Ledger, project: Project) -> None:
+        """One session's trouble must not hold up the others. Its ledger has everything."""
+        if project.folder != ledger.header.project:  # a session stays where it began
+            project = self.projects.get(ledger.header.project)
+        try:
+            written = write_session(self.catalog, self.projects, project, ledger)
+        except OSError:
+            raise
+        except Exception as error:
+            failure = f"{ledger.key}: {explain(error)} Then run `memwiki compile --rebuild`."
+            self.tally.failures.append(failure)
+            health.report(str(self.home), "pages", failure)
+        else:
+            self.tally.sessions.update([ledger.key] if written else [])
+            self.catalog.update(written)
+
+    def _follow_transcripts(self, ledger: Ledger, observations: list[Observation]) -> None:
+        named = {it["transcript"]: it["at"] for it in observations if "transcript" in it}
+        format = formats().get(ledger.header.agent) if named else None
+        for name, at in named.items():
+            if format is None or not Path(name).is_file():
+                continue
+            try:
+                cursor = ledger.cursors.get(name, 0)
+                reader = TranscriptReader(Path(name), format(ledger.header.root), cursor)
+                observed = list(reader.observations(self.sanitize, at))
+            except (OSError, UnreadableSettings, NewerFormatError) as error:
+                health.report(str(self.home), "transcript", f"{name} was not read: {error}")
+                continue
+            ledger.append(observed)
+            ledger.move_cursor(name, reader.resume_offset)
+
+    def _record_deliveries(self, ledger: Ledger, observations: list[Observation]) -> None:
+        header = ledger.header
+        deliveries = [
+            Record("delivered", path, event["at"], header.agent, ledger.key, header.machine)
+            for event in observations
+            for path in event.get("received", [])
+            if layout.kind_of(path) == "handoff"
+            and layout.belongs(path)
+            and layout.split(path)[0]
+            and not self._purges.forbids(
+                layout.session_key_in(path), layout.split(path)[0], event["at"]
+            )
+        ]
+        self.catalog.update(add_record(self.home.wiki, record) for record in deliveries)

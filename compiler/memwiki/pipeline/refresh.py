@@ -1,0 +1,116 @@
+"""Bringing the derived pages and the prepared briefings in line with the wiki."""
+
+from pathlib import Path
+
+from memwiki.core import locks
+from memwiki.core.config import tolerant_config
+from memwiki.core.home import Home
+from memwiki.handoffs.offers import best_of_each_session, list_handoffs
+from memwiki.handoffs.prepare import prepare
+from memwiki.wiki import derived, layout, purges
+from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.pages import Value
+from memwiki.wiki.projects import SAME_AS, Project, Projects
+from memwiki_hooks import files
+from memwiki_hooks.briefing import store
+from memwiki_hooks.briefing.shapes import Prepared
+
+_CURSOR = "refreshed"
+_COPIED_KEYS = "title agent machine branch commit updated continues worktree seen".split()
+
+
+def rescan(home: Home) -> list[str]:
+    """Pick up hand edits anywhere in the wiki, and return their paths."""
+    with Catalog.open(home) as catalog:
+        changed = catalog.rescan()
+    after_pull(home, [])
+    return changed
+
+
+def after_pull(home: Home, paths: list[str]) -> None:
+    """Take note that someone else has changed these paths."""
+    with locks.holding(home, locks.INGEST), Catalog.open(home) as catalog:
+        purges.settle(home)
+        catalog.update(paths)
+        refresh(catalog)
+
+
+def refresh(catalog: Catalog) -> None:
+    """Rebuild what depends on the changes since last time. Hold the ingest lock."""
+    revision, cursor = catalog.revision, catalog.recall(_CURSOR)
+    if revision == cursor:
+        return
+    changed = catalog.changed_since(cursor or 0)
+    projects = Projects(catalog.home)
+    scopes = {layout.split(path)[0] for path in changed}
+    concerns_all = layout.GLOBAL in scopes or any(path.startswith(SAME_AS) for path in changed)
+    affected = [
+        project
+        for project in projects.all()
+        if concerns_all or scopes.intersection(projects.scopes(project))
+    ]
+    for project in affected:
+        months = {
+            derived.month_of(path) for path in changed if path.startswith(project.scope + "/")
+        }
+        for month in months - {""}:
+            catalog.update(derived.write_log(catalog, project, month))
+    written = [
+        path for project in affected for path in _refresh_project(catalog, projects, project)
+    ]
+    written += derived.write_top_index(catalog, projects)
+    catalog.update(written)
+    for project in affected:
+        write_briefing(catalog, projects, project)
+    _drop_other_briefings(catalog.home, projects)
+    # Our own writes need no second round, but whatever else came meanwhile does.
+    latest = catalog.revision
+    only_ours = all(map(layout.is_derived, catalog.changed_since(revision)))
+    catalog.remember(_CURSOR, latest if only_ours else revision)
+
+
+def write_briefing(catalog: Catalog, projects: Projects, project: Project) -> Prepared:
+    prepared = prepare(catalog, projects, project, tolerant_config(catalog.home))
+    files.write_json(store.prepared_path(str(catalog.home), project.folder), prepared)
+    return prepared
+
+
+def _refresh_project(catalog: Catalog, projects: Projects, project: Project) -> list[str]:
+    scopes = projects.scopes(project)
+    latest, index = f"{project.scope}/{layout.LATEST_HANDOFF}", f"{project.scope}/index.md"
+    if not _has_source(catalog, project):
+        return [
+            it for path in (latest, index) for it in derived.write_derived(catalog, path, {}, None)
+        ]
+    waiting = [it for it in best_of_each_session(list_handoffs(catalog, scopes)) if it.is_open]
+    written = derived.write_project_index(
+        catalog, project, scopes, [it.entry for it in waiting if not it.entry.minor]
+    )
+    if not waiting:
+        return written + derived.write_derived(catalog, latest, {}, None)
+    best = waiting[0]
+    values: dict[str, Value] = {key: best.page.text(key) for key in _COPIED_KEYS}
+    values |= {
+        "ended": bool(best.entry.ended),
+        "minor": bool(best.entry.minor),
+        "path": best.entry.path,
+    }
+    return written + derived.write_derived(catalog, latest, values, best.page.body)
+
+
+def _has_source(catalog: Catalog, project: Project) -> bool:
+    if (catalog.home.wiki / project.scope / layout.PROJECT_RECORD).exists():
+        return True
+    return any(
+        not layout.is_derived(path) for path, _ in layout.walk(catalog.home.wiki, project.scope)
+    )
+
+
+def _drop_other_briefings(home: Home, projects: Projects) -> None:
+    """A project that is gone must leave no text in the cache."""
+    folder = Path(store.prepared_path(str(home), "")).parent
+    for name in files.names_in(str(folder)):
+        if not projects.exists(projects.get(name.removesuffix(".json"))):
+            prepared = files.read_json(str(folder / name)) or {}
+            if prepared.get("offers") or prepared.get("pages"):
+                files.remove(str(folder / name))

@@ -1,0 +1,69 @@
+"""The work that follows ingest. None of it holds the ingest lock for long, or delays a handoff."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from memwiki.core.config import Config
+from memwiki.core.errors import explain
+from memwiki.core.home import Home
+from memwiki.ledger.intake import sweep_drafts
+from memwiki.pipeline.refresh import after_pull
+from memwiki_hooks import files, health
+from memwiki_hooks.briefing import memory_folder
+
+if TYPE_CHECKING:
+    from memwiki.publish.site import SiteBuilder
+    from memwiki.sync.exchange import SyncReport
+
+_SESSION_MEMORY_SECONDS = 30 * 86400
+
+
+@contextmanager
+def reported(home: Home, stage: str) -> Iterator[None]:
+    """Leave a failure where `doctor` and the next session start find it."""
+    try:
+        yield
+    except Exception as error:
+        health.report(str(home), stage, explain(error))
+        raise
+    health.clear(str(home), stage)
+
+
+def sync(home: Home, config: Config) -> "SyncReport":
+    """Hold the sync lock."""
+    from memwiki.sync.exchange import exchange
+
+    with reported(home, "sync"):
+        return exchange(home, config.sync, partial(after_pull, home))
+
+
+class LocalWork:
+    """The site and the housekeeping. A watcher keeps one, and with it a warm site builder."""
+
+    def __init__(self, home: Home, *, site: bool = True) -> None:
+        self._home, self._site = home, site
+
+    def run(self, on_progress: Callable[[int, int], None] | None = None) -> int:
+        """Hold the site lock. Returns the number of pages rendered."""
+        _tidy(self._home)
+        if not self._site:
+            return 0
+        with reported(self._home, "site"):
+            return self._builder.build(on_progress).rendered
+
+    @cached_property
+    def _builder(self) -> "SiteBuilder":
+        from memwiki.publish.site import SiteBuilder
+
+        return SiteBuilder(self._home)
+
+
+def _tidy(home: Home) -> None:
+    sweep_drafts(home)
+    folder = memory_folder(str(home))
+    for path in (f"{folder}/{name}" for name in files.names_in(folder)):
+        if files.modified_ns(path) / 1e9 < time.time() - _SESSION_MEMORY_SECONDS:
+            files.remove(path)

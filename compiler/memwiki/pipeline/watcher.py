@@ -1,0 +1,165 @@
+"""`compile --watch`. Events only wake it up: what to do is always read from the folders."""
+
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from memwiki.core import locks
+from memwiki.core.config import Config
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki.pipeline import stages
+from memwiki.pipeline.ingest import Ingester
+from memwiki.pipeline.refresh import after_pull, rescan
+from memwiki.wiki import layout
+from memwiki.wiki.catalog import Catalog
+from memwiki_hooks import compiler, files, spool
+from memwiki_hooks.text import counted
+
+# How long events within a turn may wait. A turn's end never does.
+SPOOL_SECONDS = 2.0
+RESCAN_SECONDS = 60.0
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileDeletedEvent,
+    events.FileMovedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+]
+_EVERYTHING = ""
+
+
+class Watcher(events.FileSystemEventHandler):
+    def __init__(
+        self, home: Home, config: Config, say: Callable[[str], None], *, site: bool
+    ) -> None:
+        self.home, self.config, self._say, self._site = home, config, say, site
+        self.stopping = threading.Event()
+        self._ingester = Ingester(home)
+        self._wake, self._wake_local = threading.Event(), threading.Event()
+        self._edited: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._followers: list[Callable[[], None]] = [self._wake_local.set]
+        self._last_failure: dict[str, str] = {}
+        self._revision = -1
+
+    def run(self) -> None:
+        """Call it within `alone()`. Runs until `stop` is called or the process is interrupted."""
+        # A site build in another thread must not hold up a handoff at each system call.
+        sys.setswitchinterval(0.0002)
+        with self._observing():
+            self._start(self._work_locally)
+            if self.config.sync.remote:
+                from memwiki.sync.loop import SyncLoop
+
+                loop = SyncLoop(self.home, self.config.sync, partial(after_pull, self.home))
+                self._followers.append(loop.wake)
+                self._start(partial(loop.run, self.stopping))
+            rescan_at = 0.0
+            while not self.stopping.is_set():
+                self._wake.clear()
+                if time.monotonic() >= rescan_at:
+                    rescan_at = time.monotonic() + RESCAN_SECONDS
+                    self._edited.put(_EVERYTHING)
+                if not self._edited.empty() or spool.pending(str(self.home)):
+                    self._attempt("compile", self._compile)
+                self._wake.wait(SPOOL_SECONDS)
+
+    def stop(self) -> None:
+        for event in (self.stopping, self._wake, self._wake_local):
+            event.set()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for name in filter(None, map(os.fsdecode, (event.src_path, event.dest_path))):
+            if Path(name).is_relative_to(self.home.wiki):
+                path = Path(name).relative_to(self.home.wiki).as_posix()
+                if layout.belongs(path):
+                    self._edited.put(_EVERYTHING if event.is_directory else path)
+                    self._wake.set()
+            elif spool.kind_of(name) in spool.CHECKPOINTS:
+                self._wake.set()
+
+    def _compile(self) -> None:
+        tally = self._ingester.drain()
+        for line in tally.failures:
+            self._say(line)
+        if tally.sessions:
+            taken = counted(tally.observations, "observation")
+            self._say(f"Compiled {taken} of {counted(len(tally.sessions), 'session')}.")
+        edited = [self._edited.get() for _ in range(self._edited.qsize())]
+        if _EVERYTHING in edited:
+            rescan(self.home)
+        elif edited:
+            after_pull(self.home, edited)
+        with Catalog.open(self.home) as catalog:
+            revision = catalog.revision
+        if revision != self._revision:
+            self._revision = revision
+            for wake in self._followers:
+                wake()
+
+    def _work_locally(self) -> None:
+        local = stages.LocalWork(self.home, site=self._site)
+
+        def work() -> None:
+            with locks.holding(self.home, locks.SITE):
+                local.run()
+
+        while not self.stopping.is_set():
+            self._wake_local.wait(RESCAN_SECONDS)
+            self._wake_local.clear()
+            if not self.stopping.is_set():
+                self._attempt("", work)
+
+    def _attempt(self, stage: str, work: Callable[[], None]) -> None:
+        """A failure is said once, and tried again at the next wake-up."""
+        try:
+            with stages.reported(self.home, stage) if stage else nullcontext():
+                work()
+        except Exception as error:
+            if self._last_failure.get(stage) != explain(error):
+                self._say(f"Error: {explain(error)}")
+            self._last_failure[stage] = explain(error)
+            self.stopping.wait(1)
+        else:
+            self._last_failure.pop(stage, None)
+
+    def _start(self, work: Callable[[], None]) -> None:
+        threading.Thread(target=work, daemon=True).start()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        try:
+            # Hooks take this lock for a moment, to see whether a watcher runs.
+            with locks.holding(self.home, compiler.WATCHER_LOCK, timeout=1):
+                yield
+        except locks.BusyError:
+            raise MemwikiError(
+                f"A watcher is already running on {self.home}. Use that one."
+            ) from None
+
+    @contextmanager
+    def _observing(self) -> Iterator[None]:
+        self.home.create()
+        files.make_folder(spool.folder(str(self.home)))
+        observer = Observer()
+        observer.schedule(self, spool.folder(str(self.home)), event_filter=_CHANGES)
+        observer.schedule(self, str(self.home.wiki), recursive=True, event_filter=_CHANGES)
+        try:
+            observer.start()
+        except OSError as error:
+            self._say(f"File events are not available ({error}), so only the timers will wake me.")
+        try:
+            yield
+        finally:
+            observer.stop()
+            self.stop()

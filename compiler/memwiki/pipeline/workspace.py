@@ -1,0 +1,110 @@
+"""One project, opened for a command or a tool call."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from memwiki.core import locks
+from memwiki.core.config import Config, load_config
+from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
+from memwiki.wiki import identity, layout
+from memwiki.wiki.author import Author
+from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.projects import Project, Projects
+from memwiki_hooks import agents, compiler, spool
+from memwiki_hooks.observation import Place
+from memwiki_hooks.redaction import WINDOW
+from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
+from memwiki_hooks.settings import Settings, UnreadableSettings
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Home
+    config: Config
+    catalog: Catalog
+    projects: Projects
+    project: Project
+    place: Place | None  # None where the project was named, not found from a folder
+    sanitize: Sanitizer
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls, name: str | None = None, *, create: bool = False, folder: str = ""
+    ) -> Iterator[Self]:
+        """The project called `name`, or else that of the folder. `create` allows a new name."""
+        home = Home.open()
+        config, projects, sanitize = (
+            load_config(home),
+            Projects(home),
+            Sanitizer(Settings(str(home))),
+        )
+        place = None if name is not None else _place(sanitize, folder)
+        project = identity.identify(projects, place) if place else _named(projects, name, create)
+        with Catalog.open(home) as catalog:
+            workspace = cls(home, config, catalog, projects, project, place, sanitize)
+            if not compiler.is_held(str(home), compiler.WATCHER_LOCK):
+                catalog.rescan_curated([*workspace.scopes, layout.GLOBAL])
+            yield workspace
+
+    @cached_property
+    def scopes(self) -> list[str]:
+        return self.projects.scopes(self.project)
+
+    def author(self, agent: str = "", session: str = "") -> Author:
+        """Who is writing: as given, or else the agent whose shell this runs in."""
+        known = [found for name in agents.names() if (found := agents.find(name))]
+        running = {it.name: os.environ.get(it.session_variable, "") for it in known}
+        agent = safe_id(agent) or next((name for name in running if running[name]), "")
+        session = safe_id(session or running.get(agent, ""))
+        key = spool.session_key(agent, session) if agent and session else ""
+        return Author(agent, key, self.config.machine.name, self.place)
+
+    def redact(self, text: str) -> str:
+        """For what is about to be written. Refuses what the redactor would have to cut."""
+        if len(text) > WINDOW:
+            raise MemwikiError(f"The text is over {WINDOW:,} characters. Split it into pages.")
+        return self.sanitize.redact(text)
+
+    def take_in_backlog(self) -> None:
+        if spool.pending(str(self.home), self.place):
+            from memwiki.pipeline.ingest import Ingester
+
+            Ingester(self.home).drain(self.place)
+
+    @contextmanager
+    def writing(self, *, create: bool = True) -> Iterator[list[str]]:
+        """Hold the ingest lock. Add the paths that you change to the list, and the rest follows."""
+        from memwiki.pipeline.refresh import refresh
+        from memwiki.wiki import purges
+
+        with locks.holding(self.home, locks.INGEST):
+            purges.settle(self.home)
+            changed = identity.settle(self.projects, self.place)[1] if self.place else []
+            yield changed
+            if create and any(path.startswith(f"{self.project.scope}/") for path in changed):
+                changed += self.projects.create(self.project)
+            self.catalog.update(changed)
+            refresh(self.catalog)
+        compiler.compile_soon(str(self.home))
+
+
+def _place(sanitize: Sanitizer, folder: str) -> Place:
+    try:
+        return sanitize.stored_place(absolute(folder or os.getcwd(), ""))
+    except UnreadableSettings as error:
+        raise MemwikiError(f"{error}. Correct that file.") from None
+
+
+def _named(projects: Projects, name: str | None, create: bool) -> Project:
+    if not (name and name.strip() and name.isprintable() and len(name) <= 100):
+        raise MemwikiError("A project's name is 1 to 100 printable characters. Give one.")
+    project = identity.by_name(projects, name)
+    if not (create or projects.exists(project)):
+        raise MemwikiError(f"There is no project called {name!r}. See `memwiki project list`.")
+    return project

@@ -1,0 +1,107 @@
+"""The pages that each machine rebuilds from the others: indexes and the monthly log."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from memwiki.core.files import write_atomically
+from memwiki.core.times import day
+from memwiki.wiki import layout
+from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import FORMAT, Value, parse_page, with_front_matter
+from memwiki.wiki.projects import Project, Projects
+from memwiki.wiki.render import render
+from memwiki_hooks.text import decode
+
+KNOWLEDGE = ("decision", "rule", "procedure", "gotcha", "note")
+_MOST_OF_A_KIND = 12
+_RECENT = 5
+
+
+class LogLine(NamedTuple):
+    at: float
+    agent: str
+    text: str
+    page: str
+
+
+def write_project_index(
+    catalog: Catalog, project: Project, scopes: list[str], open_handoffs: list[Entry]
+) -> list[str]:
+    def newest(kind: str, limit: int) -> list[Entry]:
+        where = f"scope IN ({marks(scopes)}) AND kind = ?"
+        order = "pinned DESC, updated DESC, path" if kind in KNOWLEDGE else "updated DESC, path"
+        return catalog.select(where, *scopes, kind, order=order, limit=limit)
+
+    path = f"{project.scope}/index.md"
+    body = render(
+        "project",
+        project=project,
+        here=path,
+        status=newest("status", 1),
+        handoffs=open_handoffs[:_RECENT],
+        knowledge={kind: newest(kind, _MOST_OF_A_KIND + 1) for kind in KNOWLEDGE},
+        most=_MOST_OF_A_KIND,
+        sessions=newest("session", _RECENT),
+        months=sorted(entry.path for entry in newest("log", -1))[:-13:-1],
+    )
+    return write_derived(catalog, path, {"title": project.name}, body)
+
+
+def write_top_index(catalog: Catalog, projects: Projects) -> list[str]:
+    families = {projects.family(project)[0].folder: project for project in projects.all()}
+    body = render(
+        "wiki",
+        here="index.md",
+        projects=sorted(families.values(), key=lambda project: project.name.casefold()),
+        pages=catalog.select("scope = ?", layout.GLOBAL, order="pinned DESC, path", limit=50),
+    )
+    return write_derived(catalog, "index.md", {"title": "Wiki"}, body)
+
+
+def month_of(path: str) -> str:
+    """The month whose log a session page or log entry belongs in, if it is one."""
+    found = re.match(r"(?:sessions|log(?:/entries)?)/(\d{4}-\d\d)", layout.split(path)[1])
+    return found[1] if found else ""
+
+
+def write_log(catalog: Catalog, project: Project, month: str) -> list[str]:
+    """One line for each session, and one for each piece of work that an agent logged."""
+    sessions = catalog.below(f"{project.scope}/sessions/{month}")
+    logged = catalog.records_named(f"{project.scope}/log/entries/{month}")
+    lines = [LogLine(it.started, it.agent, it.title, it.path) for it in sessions if not it.minor]
+    lines += [LogLine(record.at, record.agent, record.text, "") for record in logged]
+    path = f"{project.scope}/log/{month}.md"
+    body = render("log", project=project, month=month, lines=sorted(lines), here=path)
+    return write_derived(catalog, path, {"title": f"Log, {month}"}, body if lines else None)
+
+
+def write_derived(
+    catalog: Catalog, path: str, values: Mapping[str, Value | None], body: str | None
+) -> list[str]:
+    """Write or, given None, remove a derived page. Return the paths that may have changed."""
+    paths = [path, *_rescue_edits(catalog, path)]
+    if body is None:
+        layout.remove(catalog.home.wiki, path)
+    else:
+        own = {"memwiki": FORMAT, **values, "derived": parse_page(body).version}
+        write_atomically(catalog.home.wiki / path, with_front_matter(own, body), durable=False)
+    return paths
+
+
+def _rescue_edits(catalog: Catalog, path: str) -> list[str]:
+    """Someone who wrote into a derived page finds their version among the notes."""
+    try:
+        content = (catalog.home.wiki / path).read_bytes()
+    except FileNotFoundError:
+        return []
+    page = parse_page(decode(content))
+    if page.text("derived") == page.version or not page.body.strip("\0 \n"):
+        return []
+    scope, inner = layout.split(path)
+    name = inner.removesuffix(".md").replace("/", "-")
+    edited = day((catalog.home.wiki / path).stat().st_mtime)
+    copy = f"{scope or layout.GLOBAL}/notes/{name}-as-edited-{edited}-{page.version[:6]}.md"
+    write_atomically(catalog.home.wiki / copy, content)
+    return [copy]

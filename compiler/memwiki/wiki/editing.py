@@ -1,0 +1,99 @@
+"""Changing a page on someone's behalf. Hold the ingest lock, and pass redacted text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
+from memwiki.core.times import iso
+from memwiki.wiki import layout, sections
+from memwiki.wiki.author import Author
+from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
+from memwiki_hooks.text import one_line
+
+NO_VERSION = "none"  # as the version to replace: the page must be new
+
+
+@dataclass(frozen=True)
+class Edit:
+    body: str | None = None  # None changes only the pin
+    section: str = ""
+    pinned: bool | None = None  # None leaves it as it is
+    replaces: str = ""
+
+
+def existing_page(wiki: Path, path: str) -> Page:
+    if not (wiki / path).is_file():
+        name = layout.split(path)[1]
+        raise MemwikiError(f"There is no page {name}. `memwiki search` finds pages by their words.")
+    return read_page(wiki / path)
+
+
+def edit_page(wiki: Path, path: str, edit: Edit, author: Author, now: float) -> Page:
+    """Front matter that we do not own stays as it was written."""
+    must_exist = edit.body is None or edit.section or (wiki / path).exists()
+    old = existing_page(wiki, path) if must_exist else None
+    _check_version(path, old, edit.replaces)
+    front_matter, body = (old.front_matter, old.body) if old else ("", "")
+    values: dict[str, Value | None] = {}
+    if edit.body is not None and edit.section:
+        body = _with_section(body, edit.section, edit.body, path)
+    elif edit.body is not None:
+        given = parse_page(edit.body + "\n")
+        if not given.body.strip():
+            raise MemwikiError("The text is empty. To remove a page, use `memwiki delete-page`.")
+        # Dropping the old keys that the text gives anew keeps them from being doubled.
+        others = parse_page(with_front_matter(dict.fromkeys(given.entries), "", front_matter))
+        front_matter, body = others.front_matter + given.front_matter, given.body.strip() + "\n"
+
+    version = Page("", body, {}).version
+    if old is None or version != old.version:
+        values = {"memwiki": FORMAT, "checksum": version}
+        if not layout.session_key_in(path):
+            place = author.place
+            who = {
+                "agent": author.agent,
+                "machine": author.machine,
+                "branch": place and place["branch"],
+            }
+            values |= {"updated": iso(now), **who}
+    if edit.pinned is not None:
+        values["pinned"] = edit.pinned
+    text = with_front_matter(values, body, front_matter)
+    if old and version == old.version and parse_page(text).entries == old.entries:
+        return old
+    write_atomically(wiki / path, text)
+    return parse_page(text)
+
+
+def delete_page(wiki: Path, path: str, replaces: str = "") -> None:
+    if replaces or not (wiki / path).is_file():
+        _check_version(path, existing_page(wiki, path), replaces)
+    layout.remove(wiki, path)
+
+
+def _check_version(path: str, page: Page | None, replaces: str) -> None:
+    current = page.version if page else NO_VERSION
+    if replaces and replaces != current:
+        state = f"is now at version {current}" if page else "no longer exists"
+        raise MemwikiError(
+            f"{layout.split(path)[1]} {state}, not {replaces!r}, so nothing was written. "
+            "Read it again and redo the change."
+        )
+
+
+def _with_section(body: str, title: str, content: str, path: str) -> str:
+    """Replace what stands under a heading, or add the section at the end."""
+    title = one_line(title).lstrip("# ")
+    found = [span for span in sections.spans(body) if span.title.casefold() == title.casefold()]
+    first = next(sections.spans(content), None)
+    if first and first.start == 0 and first.title.casefold() == title.casefold():
+        content = content[first.content :]
+    if len(found) > 1:
+        raise MemwikiError(f"{len(found)} sections are called {title!r}. Write the whole page.")
+    if found:
+        head, tail = body[: found[0].content], body[found[0].end :]
+        return "\n\n".join(filter(None, [head, content.strip(), tail.strip()])) + "\n"
+    if layout.kind_of(path) == "status":
+        raise MemwikiError("The status note is overwritten, never added to. Write the whole page.")
+    return f"{body.rstrip()}\n\n## {title}\n\n{content.strip()}\n"

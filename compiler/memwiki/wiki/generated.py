@@ -1,0 +1,65 @@
+"""Pages that the compiler writes and people may edit. It rewrites only its own marked block."""
+
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from memwiki.core.files import write_atomically
+from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
+from memwiki_hooks.fence import BLOCK_BEGIN, BLOCK_END
+
+_BLOCK = re.compile(
+    rf"(?m)^{BLOCK_BEGIN} (?P<source>\w+) (?P<check>\w+) (?P<title>\w+) -->\n"
+    rf"(?P<content>(?:(?!{BLOCK_BEGIN}).*\n)*?){BLOCK_END}$"
+)
+
+
+def generated_text(
+    values: Mapping[str, Value | None], content: str, source: str, existing: Page | None = None
+) -> str:
+    """A page's new text. `source` names the ledger that `content` was drawn from.
+
+    A block that was edited, or that came from another ledger, is kept, and ours goes below it.
+    """
+    page = existing or parse_page("")
+    title = str(values["title"])
+    block = (
+        f"{BLOCK_BEGIN} {source} {_check(content)} {_check(title)[:4]} -->\n{content}{BLOCK_END}"
+    )
+    blocks = list(_BLOCK.finditer(page.body))
+    ours = [it for it in blocks if it["source"] == source and it["check"] == _check(it["content"])]
+    # An edit that nothing new has followed needs no copy below it.
+    is_current = any(it["source"] == source and it["check"] == _check(content) for it in blocks)
+    if is_current:
+        body = page.body
+    elif ours:
+        body = page.body[: ours[-1].start()] + block + page.body[ours[-1].end() :]
+    else:
+        body = f"{page.body.rstrip()}\n\n{block}\n".lstrip("\n")
+    if blocks and page.text("title") and _check(page.text("title"))[:4] != blocks[-1]["title"]:
+        title = page.text("title")
+    return with_front_matter({"memwiki": FORMAT, **values, "title": title}, body, page.front_matter)
+
+
+def write_generated(
+    path: Path, values: Mapping[str, Value | None], content: str, source: str
+) -> None:
+    existing = read_page(path) if path.exists() else None
+    text = generated_text(values, content, source, existing)
+    # Comparing what was read leaves a page alone that an editor merely saved in its own way.
+    if parse_page(text) != existing:
+        write_atomically(path, text)
+
+
+def current_text(page: Page) -> str:
+    """The page's prose, with its newest block first, so that a cut for size takes the oldest."""
+    blocks = list(_BLOCK.finditer(page.body))
+    if len(blocks) < 2:
+        return page.prose
+    newest, older = blocks[-1], page.body[: blocks[-1].start()]
+    return parse_page(f"{page.body[newest.start() :]}\n\n{older}").prose
+
+
+def _check(text: str) -> str:
+    return format(zlib.crc32("".join(text.split()).encode("utf-8", "replace")), "08x")

@@ -1,0 +1,77 @@
+"""A digest as a handoff: the facts that fit, under their headings."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+
+from memwiki.digest.facts import Fact, Section, choose
+from memwiki.digest.session import Digest
+from memwiki.ledger.store import Header
+from memwiki.wiki.generated import generated_text
+from memwiki.wiki.markup import as_text
+from memwiki.wiki.pages import Value
+from memwiki.wiki.render import render
+from memwiki_hooks.drift import seen_token
+from memwiki_hooks.text import size
+
+LARGEST_HANDOFF = 6000
+_MOST_SEEN = 12
+_ONE_LINE_PER_TURN = (Section.GOAL, Section.CURRENT, Section.STORY)
+
+
+def handoff_content(
+    digest: Digest, header: Header, values: Mapping[str, Value | None], session_link: str
+) -> str:
+    """The generated block of a handoff whose front matter holds `values`."""
+
+    def content(facts: Iterable[Fact]) -> str:
+        return render(
+            "handoff", digest=digest, header=header, link=session_link, sections=arrange(facts)
+        )
+
+    def excess(text: str) -> int:
+        return size(generated_text(values, text, header.id)) - LARGEST_HANDOFF
+
+    facts = choose(digest.facts, -excess(content([])))
+    while excess(text := content(facts)) > 0 and facts:
+        facts.pop()
+    return text
+
+
+def seen(digest: Digest) -> str:
+    """Checksums of the edited files, short enough for a handoff's front matter."""
+    files = [file for file in digest.files if file.checksum][:_MOST_SEEN]
+    return " ".join(seen_token(file.path, file.checksum) for file in files)
+
+
+def arrange(facts: Iterable[Fact]) -> dict[Section, list[str]]:
+    """The lines of each section, in the order in which things were said."""
+    ordered = sorted(facts, key=lambda fact: (fact.turn, fact.place))
+    return {
+        section: _lines(section, own)
+        for section in Section
+        if (own := [fact for fact in ordered if fact.section == section])
+    }
+
+
+def _lines(section: Section, facts: list[Fact]) -> list[str]:
+    if section == Section.FILES:
+        return [", ".join(fact.text for fact in facts)]
+    if section in _ONE_LINE_PER_TURN or section == Section.CONSTRAINTS:
+        return [_exchange(list(turn)) for _, turn in groupby(facts, lambda fact: fact.turn)]
+    return [as_text(fact.text) for fact in facts]
+
+
+def _exchange(facts: list[Fact]) -> str:
+    """The user's words in quotation marks, then what came of them."""
+    typed = [fact for fact in facts if fact.quoted]
+    words = "".join(
+        ("" if at == 0 else " " if fact.place == typed[at - 1].place + 1 else " … ") + fact.text
+        for at, fact in enumerate(typed)
+    )
+    rest = " ".join(_closed(fact.text) for fact in facts if not fact.quoted)
+    arrow = " → " if facts[0].section == Section.STORY else " "
+    return as_text(arrow.join(filter(None, [words and f"“{words}”", rest])))
+
+
+def _closed(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…", "。", "”")) else f"{text}."

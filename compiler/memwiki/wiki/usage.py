@@ -1,0 +1,23 @@
+"""When pages were last read on this machine. Use keeps an old session from fading in search."""
+
+from contextlib import suppress
+
+from memwiki.core.home import Home
+from memwiki_hooks import files
+
+_MOST_REMEMBERED = 2000
+
+
+def last_used(home: Home) -> dict[str, float]:
+    return dict(files.read_json(_file(home)) or {})
+
+
+def note_use(home: Home, path: str, now: float) -> None:
+    """Two readers at once may lose one note, which is not worth a lock."""
+    times = {key: at for key, at in last_used(home).items() if key != path}
+    with suppress(OSError):  # reading must work on a read-only disk
+        files.write_json(_file(home), [*times.items(), (path, now)][-_MOST_REMEMBERED:])
+
+
+def _file(home: Home) -> str:
+    return str(home.state / "last-used.json")

@@ -1,0 +1,46 @@
+"""What the compiler prepares for a session start. Hooks import it for type checking only."""
+
+from typing import TypedDict
+
+
+class Offer(TypedDict):
+    """A handoff, ready to be given."""
+
+    path: str
+    id: str  # as `memwiki handoff show` takes it
+    version: str
+    session: str
+    title: str
+    text: str
+    background: str  # what related handoffs add: the goal and constraints that it inherited
+    agent: str
+    machine: str
+    worktree: str
+    branch: str
+    commit: str
+    seen: dict[str, str]  # each edited file's token
+    updated: float
+    ended: bool
+    minor: bool
+    open: bool
+    title_topics: list[str]
+    topics: list[str]
+
+
+class Standing(TypedDict):
+    """A page that every session should know: the status note, a pin, a rule."""
+
+    path: str  # as `memwiki read-page` takes it
+    version: str
+    label: str
+    text: str | None  # None if it could never fit
+
+
+class Prepared(TypedDict):
+    format: int
+    project: str
+    machine: str
+    offers: list[Offer]
+    pages: list[Standing]
+    notes: list[str]
+    stamps: dict[str, int]  # when the files that this was made from were modified

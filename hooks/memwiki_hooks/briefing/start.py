@@ -1,0 +1,93 @@
+"""What a session is told when it starts, resumes or has been compacted."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memwiki_hooks import compiler, files, health, spool
+from memwiki_hooks.briefing import store
+from memwiki_hooks.briefing.choice import asked_for, ranked
+from memwiki_hooks.briefing.compose import compose
+from memwiki_hooks.text import ago
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memwiki_hooks.briefing.shapes import Offer, Prepared
+    from memwiki_hooks.observation import Json, Observation, Place
+    from memwiki_hooks.settings import Settings
+
+# The agent waits at most 2 s in all, and git may be asked afterwards.
+CATCH_UP_SECONDS = 1.6
+
+
+def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> tuple[str, str]:
+    """`memory` is what this session was told before, and is brought up to date."""
+    home, place, source = settings.home, start["place"], start.get("source")
+    prepared, delay = _prepared(settings, place, cwd)
+    fault = f"memwiki warning: {settings.fault}" if settings.fault else health.warning(home)
+    notes = [note for note in (fault, delay) if note]
+    if prepared is None:
+        return compose("", [], [], notes, place), fault
+
+    key = spool.session_key(start["agent"], start["session"])
+    own = [offer for offer in prepared["offers"] if offer["session"] == key]
+    offers, pages = suited(prepared, place, key), prepared["pages"]
+    lead = f"Handoff for {prepared['project']},"
+    if source == "compact":
+        offers, lead = own[:1], "This session's own record before its compaction,"
+    elif source == "resume" and (memory or own):
+        known = memory.get("known", {})
+        since = own[0]["updated"] if own and not memory else 0
+        offers = [it for it in offers if known.get(it["path"]) != it["version"]]
+        offers = [it for it in offers if it["updated"] > since and not it["minor"]]
+        pages = [page for page in pages if known.get(page["path"]) != page["version"]]
+        lead = "New since this session last ran: a handoff"
+    else:
+        notes += prepared["notes"]
+        memory["awaits_prompt"] = True
+    memory["known"] = {it["path"]: it["version"] for it in prepared["offers"] + prepared["pages"]}
+
+    notice = ""
+    if offers and offers[0]["session"] != key:
+        start["received"], memory["given"] = [offers[0]["path"]], offers[0]["path"]
+        notice = f"memwiki: briefed on “{offers[0]['title']}”"
+    return compose(lead, offers, pages, notes, place), fault or notice
+
+
+def at_first_prompt(home: str, prompt: Observation, memory: Json) -> tuple[str, str]:
+    prepared = store.load(home, prompt["place"])
+    key = spool.session_key(prompt["agent"], prompt["session"])
+    offers = suited(prepared, prompt["place"], key) if prepared else []
+    offer = asked_for(prompt["text"], offers)
+    if offer is None or offer["path"] == memory.get("given"):
+        return "", ""
+    prompt["received"] = [offer["path"]]
+    lead = "This request seems to be about another handoff,"
+    return compose(lead, [offer], [], [], prompt["place"]), f"memwiki: added “{offer['title']}”"
+
+
+def suited(prepared: Prepared, place: Place | None, own_key: str = "") -> list[Offer]:
+    """The open handoffs of other sessions, best first."""
+    offers = [it for it in prepared["offers"] if it["open"] and it["session"] != own_key]
+    return ranked(offers, place, prepared["machine"])
+
+
+def _prepared(settings: Settings, place: Place, cwd: str) -> tuple[Prepared | None, str]:
+    """The freshest briefing that can be had in time, and a note if it may be behind."""
+    home = settings.home
+    prepared = store.load(home, place)
+    backlog = [name for name in spool.pending(home, place) if spool.kind_of(name) != "start"]
+    if prepared and not (backlog or settings.has_remote or store.is_stale(home, prepared)):
+        return prepared, ""
+    caught_up = compiler.catch_up(home, cwd, CATCH_UP_SECONDS)
+    prepared = store.load(home, place)
+    if caught_up:
+        return prepared, ""
+    if waiting := len(set(backlog).intersection(spool.pending(home, place))):
+        return prepared, f"This briefing may be behind: {waiting:,} events are not compiled yet."
+    if not settings.has_remote:
+        return prepared, "This briefing may be behind: the wiki could not be checked in time."
+    synced = files.modified_ns(os.path.join(home, "state", "last-sync")) / 1e9
+    age = f"were last synced {ago(time.time() - synced)}" if synced else "have never been synced"
+    return prepared, f"The bucket gave no answer in time. These are local files, which {age}."

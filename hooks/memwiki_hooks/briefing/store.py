@@ -1,0 +1,44 @@
+"""The cache files that carry a briefing from the compiler to a hook."""
+
+from __future__ import annotations
+
+import os
+
+from memwiki_hooks import files
+from memwiki_hooks.place import place_key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memwiki_hooks.briefing.shapes import Prepared
+    from memwiki_hooks.observation import Place
+
+FORMAT = 1
+
+
+def prepared_path(home: str, folder: str) -> str:
+    return os.path.join(home, "cache", "briefings", f"{folder}.json")
+
+
+def point(home: str, place: Place, folder: str) -> None:
+    """Note which project a place belongs to, which only the compiler can work out."""
+    pointer = {"key": place_key(place), "folder": folder}
+    if files.read_json(_pointer_path(home, place)) != pointer:
+        files.write_json(_pointer_path(home, place), pointer)
+
+
+def load(home: str, place: Place) -> Prepared | None:
+    pointer = files.read_json(_pointer_path(home, place)) or {}
+    if pointer.get("key") != place_key(place):
+        return None
+    prepared: Prepared | None = files.read_json(prepared_path(home, pointer["folder"]))
+    return prepared if prepared and prepared.get("format") == FORMAT else None
+
+
+def is_stale(home: str, prepared: Prepared) -> bool:
+    """Whether someone has edited the wiki by hand since."""
+    stamps = prepared["stamps"].items()
+    return any(files.modified_ns(f"{home}/wiki/{path}") != stamp for path, stamp in stamps)
+
+
+def _pointer_path(home: str, place: Place) -> str:
+    return os.path.join(home, "cache", "places", f"{files.tag(place_key(place))}.json")
