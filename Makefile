@@ -4,13 +4,10 @@ BIN := $(VENV)/bin
 
 .PHONY: run test lint format
 
-# Offer the set-up once, then compile, watch and serve the wiki.
+# Offer the set-up until someone at a terminal has answered, then compile, watch and serve the wiki.
 run: $(VENV)/.installed
-	@test -e $(VENV)/.offered || { $(BIN)/memwiki setup && test -t 0 && touch $(VENV)/.offered; } || true
-	@$(BIN)/python -c '$(WIKI_HAS_PAGES)' || echo 'The wiki is empty. To see it at work: $(BIN)/memwiki demo'
+	@if [ ! -e $(VENV)/.offered ] && $(BIN)/memwiki setup && [ -t 0 ]; then touch $(VENV)/.offered; fi
 	$(BIN)/memwiki compile --watch --serve
-
-WIKI_HAS_PAGES := from memwiki.core.home import Home; exit(not any(Home.open().wiki.glob("projects/*/*/**/*.md")))
 
 # For example: make test ARGS="tests/hooks -k redaction"
 test: $(VENV)/.installed-dev

@@ -10,7 +10,7 @@ from memwiki.core.home import Home
 
 
 @click.command()
-@click.option("--remote", metavar="URL", help='Sync through s3://BUCKET/PREFIX; "" stops syncing.')
+@click.option("--remote", metavar="URL", help='s3://BUCKET/PREFIX, file:///FOLDER, or "" for none.')
 @click.option("--endpoint", metavar="URL", help="The address of an S3 server other than AWS.")
 @click.option("--profile", metavar="NAME", help="The AWS profile that holds the bucket's keys.")
 @click.option("--yes", "-y", is_flag=True, help="Install the hooks without asking.")
@@ -58,7 +58,7 @@ def _store_sync_settings(home: Home, settings: dict[str, str]) -> None:
     save_settings(home, "sync", settings)
     click.echo(f"Stored in {home.config_file}: {', '.join(settings)}.")
     if settings.get("remote"):
-        click.echo("`memwiki sync` makes the first exchange with the bucket.")
+        click.echo("`memwiki sync` makes the first exchange with the remote.")
 
 
 def _is_server_address(url: str) -> bool:
