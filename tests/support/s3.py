@@ -91,6 +91,14 @@ def running_minio(folder):
     return _running(command, settings, folder, port, "/minio/health/cluster")
 
 
+def running_rclone(folder):
+    """It ignores the conditions of a PUT."""
+    port = free_port()
+    (folder / "data").mkdir(parents=True)
+    command = [tools.need_program("rclone"), "serve", "s3", "data", "--addr", f"{_LOOPBACK}:{port}"]
+    return _running([*command, "--auth-key", f"{ACCESS_KEY},{SECRET_KEY}"], {}, folder, port, None)
+
+
 def running_moto(folder):
     port = free_port()
     command = [sys.executable, "-m", "moto.server", "-H", _LOOPBACK, "-p", str(port)]
@@ -118,8 +126,8 @@ def _running(command, settings, folder, port, health_path):
 
 def _is_ready(port, path):
     with suppress(OSError), closing(HTTPConnection(_LOOPBACK, port, timeout=5)) as connection:
-        connection.request("GET", path)
-        return connection.getresponse().status == 200
+        connection.request("GET", path or "/")
+        return connection.getresponse().status == 200 or path is None
     return False
 
 
@@ -128,6 +136,19 @@ def s3_endpoint(tmp_path_factory):
     start = running_minio if _IN_CI or tools.find_program("minio") else running_moto
     with start(tmp_path_factory.mktemp("s3")) as endpoint:
         yield endpoint
+
+
+@pytest.fixture(scope="session")
+def rclone_endpoint(tmp_path_factory):
+    with running_rclone(tmp_path_factory.mktemp("rclone")) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def minio_bucket(request):
+    """For tests of keys and policies, which moto does not enforce."""
+    tools.need_program("minio")
+    return request.getfixturevalue("bucket")
 
 
 @pytest.fixture

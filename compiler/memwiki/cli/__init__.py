@@ -16,8 +16,8 @@ SECTIONS = {
     "Get started": ["setup", "demo", "import", "install-hooks", "uninstall"],
     "Hand over": ["handoff", "briefing", "finalize-session"],
     "Pages": ["read-page", "write-page", "delete-page"],
-    "Keep the wiki current": ["compile", "sync", "project"],
-    "See what is going on": ["status", "doctor"],
+    "Keep the wiki current": ["compile", "sync", "service", "project"],
+    "See what is going on": ["status", "doctor", "probe"],
 }
 
 

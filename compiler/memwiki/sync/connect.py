@@ -1,11 +1,13 @@
 """From settings to a store."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memwiki.core.config import SyncConfig
 from memwiki.sync.folder import FolderStore
 from memwiki.sync.remote import FolderRemote, parse_remote
-from memwiki.sync.store import Store
+
+if TYPE_CHECKING:
+    from memwiki.sync.s3 import S3Store
 
 
 class Patience(NamedTuple):
@@ -16,7 +18,7 @@ class Patience(NamedTuple):
 PATIENT = Patience()
 
 
-def connect(config: SyncConfig, patience: Patience = PATIENT) -> Store:
+def connect(config: SyncConfig, patience: Patience = PATIENT) -> "FolderStore | S3Store":
     remote = parse_remote(config.remote)
     if isinstance(remote, FolderRemote):
         return FolderStore(remote.folder)

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import DRAFT_SUFFIX
+from memwiki.sync.format import MIRROR, SITE
 from memwiki.sync.store import BINARY, Listed, UnusableKeyError, WriteDeniedError
 from memwiki.wiki import layout
 from memwiki_hooks.files import read_regular
 
 _DENIED = (errno.EACCES, errno.EPERM, errno.EROFS)
 _NAME_TAKEN = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)
-# Only plain copies are ever compared by tag. Everything else is named by its hash.
-_PLAIN_COPIES = ("wiki", "site")
 
 
 class FolderStore:
@@ -29,7 +28,7 @@ class FolderStore:
         top = self._path(folder)
         found = dict(layout.walk(top))
         names = sorted(name for name in found if not most or (name > after and "/" not in name))
-        is_tagged = folder.partition("/")[0] in _PLAIN_COPIES
+        is_tagged = folder.partition("/")[0] in (MIRROR, SITE)  # the rest is named by its hash
         return [
             Listed(name, found[name].st_size, found[name].st_mtime, _md5(top / name, is_tagged))
             for name in names[: most or None]
@@ -52,6 +51,9 @@ class FolderStore:
             if self._path(key).is_file():
                 top, _, rest = key.partition("/")
                 layout.remove(self.root / top, rest)
+
+    def link(self, key: str, seconds: int) -> str:
+        return self._path(key).as_uri()
 
     def _path(self, key: str) -> Path:
         if not self.root.is_dir():

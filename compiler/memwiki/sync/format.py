@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from memwiki.core.errors import NewerFormatError
 
 FORMAT = 1
-HEADS, RECORDS, PACKS, MIRROR = "heads", "records", "packs", "wiki"
+HEADS, RECORDS, PACKS, MIRROR, SITE = "heads", "records", "packs", "wiki", "site"
 BROKEN = ".broken"
 
 LARGEST_FILE = 32_000_000

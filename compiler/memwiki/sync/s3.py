@@ -1,12 +1,15 @@
 """S3 and compatible stores."""
 
+import io
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 import boto3
+from botocore import UNSIGNED
 from botocore import exceptions as boto
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
@@ -21,6 +24,7 @@ from memwiki.sync.store import (
     Listed,
     UnusableKeyError,
     WriteDeniedError,
+    in_parallel,
 )
 from memwiki_hooks.text import clean, clip, one_line
 
@@ -80,10 +84,9 @@ class S3Store:
             response_checksum_validation="when_required",
         )
         try:
-            session = boto3.Session(profile_name=config.profile or None)
-            self.client = session.client(
-                "s3", endpoint_url=config.endpoint or None, config=settings
-            )
+            self._session = boto3.Session(profile_name=config.profile or None)
+            endpoint = config.endpoint or None
+            self.client = self._session.client("s3", endpoint_url=endpoint, config=settings)
         except (boto.BotoCoreError, ValueError) as error:
             raise self._explained(error) from error
 
@@ -94,12 +97,7 @@ class S3Store:
             query |= {"StartAfter": prefix + after, "MaxKeys": most, "Delimiter": "/"}
         found = []
         while True:
-            page = self._ask(lambda: self.client.list_objects_v2(**query))
-            if "Name" not in page:  # a captive portal's page must not pass for an empty bucket
-                raise MemwikiError(
-                    f"{self.client.meta.endpoint_url} does not answer as S3 does. "
-                    "Check the endpoint and the network."
-                )
+            page = self._page(query)
             found += [
                 Listed(
                     entry["Key"].removeprefix(prefix),
@@ -116,7 +114,7 @@ class S3Store:
     def get(self, key: str, limit: int) -> bytes | None:
         def download() -> bytes | None:
             try:
-                answer = self.client.get_object(**self.address(key))
+                answer = self.client.get_object(**self._address(key))
             except self.client.exceptions.NoSuchKey:
                 return None
             content = bytearray()
@@ -130,17 +128,55 @@ class S3Store:
         return self._ask(download)
 
     def put(self, key: str, content: bytes, content_type: str = BINARY) -> None:
-        fields = {**self.address(key), "Body": content, "ContentType": content_type}
+        fields = {**self._address(key), "Body": content, "ContentType": content_type}
         self._ask(lambda: self.client.put_object(**fields), is_write=True)
 
     def delete(self, key: str) -> None:
-        self._ask(lambda: self.client.delete_object(**self.address(key)), is_write=True)
+        self._ask(lambda: self.client.delete_object(**self._address(key)), is_write=True)
 
     def link(self, key: str, seconds: int) -> str:
-        address = self.address(key)
+        address = self._address(key)
         return self._ask(lambda: self.client.generate_presigned_url("get_object", address, seconds))
 
-    def address(self, key: str) -> dict[str, Any]:
+    def some_key(self, folder: str) -> str | None:
+        prefix, bucket = self.remote.prefix, self.remote.bucket
+        query: dict[str, Any] = {"Bucket": bucket, "Prefix": f"{prefix}{folder}/", "MaxKeys": 1}
+        entries = self._page(query).get("Contents", [])
+        return str(entries[0]["Key"]).removeprefix(prefix) if entries else None
+
+    def open_to_anyone(self, keys: Sequence[str]) -> Sequence[bool]:
+        """Whether requests without a signature can list the remote, and can read each key."""
+        unsigned = self.client.meta.config.merge(Config(signature_version=UNSIGNED))
+        endpoint = self.client.meta.endpoint_url
+        stranger = self._session.client("s3", endpoint_url=endpoint, config=unsigned)
+
+        def is_answered(request: Callable[[], Any]) -> bool:
+            try:
+                request().get("Body", io.BytesIO()).close()
+            except boto.ClientError as error:
+                if _status(error) in (400, 401, 403):
+                    return False
+                if error.response["Error"].get("Code") != "NoSuchKey":
+                    raise
+            return True  # a store that says what is missing would also hand over what is there
+
+        listing = partial(stranger.list_objects_v2, Bucket=self.remote.bucket, MaxKeys=1)
+        requests: Sequence[Callable[[], Any]] = [
+            partial(listing, Prefix=self.remote.prefix),
+            *(partial(stranger.get_object, **self._address(key)) for key in keys),
+        ]
+        return [*in_parallel(lambda it: self._ask(partial(is_answered, it)), requests)]
+
+    def _page(self, query: dict[str, Any]) -> Mapping[str, Any]:
+        page = self._ask(lambda: self.client.list_objects_v2(**query))
+        if "Name" not in page:  # a captive portal's page must not pass for an empty bucket
+            raise MemwikiError(
+                f"{self.client.meta.endpoint_url} does not answer as S3 does. "
+                "Check the endpoint and the network."
+            )
+        return page
+
+    def _address(self, key: str) -> dict[str, Any]:
         return {"Bucket": self.remote.bucket, "Key": self.remote.prefix + key}
 
     def _ask(self, request: Callable[[], _Result], *, is_write: bool = False) -> _Result:
@@ -182,9 +218,12 @@ class S3Store:
 def _may_pass(error: Exception) -> bool:
     if not isinstance(error, boto.ClientError):
         return isinstance(error, _NETWORK_FAULTS)
-    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
     code = error.response.get("Error", {}).get("Code")
-    return status in (408, 429, 500, 502, 503, 504) or code in _PASSING_CODES
+    return _status(error) in (408, 429, 500, 502, 503, 504) or code in _PASSING_CODES
+
+
+def _status(error: boto.ClientError) -> int | None:
+    return error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
 
 
 def _tidy(foreign_text: str) -> str:

@@ -1,0 +1,67 @@
+"""Keeping a copy of the built site in the bucket."""
+
+import mimetypes
+import time
+from collections.abc import Iterable
+
+from memwiki.core.config import SyncConfig
+from memwiki.core.home import Home
+from memwiki.sync.connect import connect
+from memwiki.sync.edits import stamp_of
+from memwiki.sync.format import SITE
+from memwiki.sync.mirror import differing
+from memwiki.sync.store import BINARY, Store, delete_all, in_parallel
+from memwiki.wiki import layout
+from memwiki.wiki.purges import Purges
+from memwiki_hooks.files import read_json, read_regular, write_json
+
+_COMPARE_EVERY_SECONDS = 24 * 3600
+# Python's own table, so that the types do not depend on the machine.
+_TYPES = mimetypes.MimeTypes().types_map[True] | {".js": "text/javascript", ".woff2": "font/woff2"}
+
+
+def upload_site(home: Home, config: SyncConfig, store: Store | None = None) -> list[str]:
+    """Hold the site lock. Returns the paths that were uploaded or deleted."""
+    stamps = {path: stamp_of(status) for path, status in layout.walk(home.site)}
+    if not stamps:
+        return []  # not built yet, which is no reason to take the site down
+    # When any of this changes, the bucket may hold other things than we last left there.
+    period = int(time.time() // _COMPARE_EVERY_SECONDS)
+    setting = [config.remote, config.endpoint, len(Purges.load(home).all), period]
+    manifest_file = str(home.cache / "site-upload.json")
+    manifest = read_json(manifest_file) or {}
+    uploaded = manifest["stamps"] if manifest.get("setting") == setting else None
+    if uploaded == stamps:
+        return []
+
+    def read(path: str) -> bytes:
+        return read_regular(str(home.site / path), -1) or b""
+
+    target = store or connect(config)
+    if uploaded is None:
+        uploaded = {entry.name: entry for entry in target.list(SITE) if layout.belongs(entry.name)}
+        changed = differing(target, SITE, uploaded, stamps, read)
+    else:
+        changed = [path for path, stamp in stamps.items() if uploaded.get(path) != stamp]
+    removed = [path for path in uploaded if path not in stamps]
+
+    def upload(path: str) -> None:
+        target.put(f"{SITE}/{path}", read(path), _content_type(path))
+
+    # Should we be cut off, the next run compares.
+    write_json(manifest_file, {})
+    for wave in _pages_last(changed):
+        list(in_parallel(upload, wave))
+    delete_all(target, (f"{SITE}/{path}" for path in removed))
+    write_json(manifest_file, {"setting": setting, "stamps": stamps})
+    return sorted([*changed, *removed])
+
+
+def _pages_last(paths: list[str]) -> Iterable[list[str]]:
+    """So that no page refers to a script or a style that is not there yet."""
+    return ([it for it in paths if it.endswith(".html") is is_page] for is_page in (False, True))
+
+
+def _content_type(path: str) -> str:
+    found = _TYPES.get("." + path.rpartition(".")[2].lower(), BINARY)
+    return f"{found}; charset=utf-8" if found.startswith("text/") else found
