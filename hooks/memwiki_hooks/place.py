@@ -73,12 +73,13 @@ def is_excluded(path: str, exclusions: list[tuple[str, str]]) -> bool:
     return any(
         _matches(path + "/", glob.removesuffix("/**") + "/*")
         for base, pattern in exclusions
-        for glob in _globs(_literal(base), pattern)
+        for glob in _globs(base, pattern)
     )
 
 
 @lru_cache(1000)
-def _globs(base: str, written: str) -> list[str]:
+def _globs(folder: str, written: str) -> list[str]:
+    base = _literal(folder)
     pattern = os.path.expanduser(written.strip()).replace("\\", "/").rstrip("/")
     name = pattern.removeprefix("**/")
     if "/" not in name:

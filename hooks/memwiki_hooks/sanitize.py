@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from memwiki_hooks import commands
 from memwiki_hooks.place import is_excluded, locate
@@ -110,13 +111,17 @@ class Sanitizer:
 
     def _mentions_excluded(self, text: str, cwd: str) -> bool:
         exclusions = self._locate(cwd)[1]
-        names = (name for word in _words(text) for name in _names(word, cwd))
-        return bool(exclusions) and any(is_excluded(name, exclusions) for name in names)
+        paths = (os.path.join(cwd, os.path.expanduser(word)) for word in _words(text))
+        return bool(exclusions) and any(
+            is_excluded(os.path.normpath(path), exclusions) for path in paths
+        )
 
     def _reaches_excluded(self, command: str, cwd: str) -> bool:
-        """Whether it names a path under another marker, such as a repository that opted out."""
-        paths = [word for word in _words(command) if "/" in word and len(word) < LONGEST_NAME]
-        return any(self.excludes(absolute(path, cwd)) for path in paths[:MOST_PATHS_FOLLOWED])
+        """Whether it gets to an excluded path through a link, or to one under another marker."""
+        words = [word for word in _words(command) if len(word) < LONGEST_NAME]
+        paths = (word for word in words if "/" in word or os.path.islink(os.path.join(cwd, word)))
+        followed = islice(paths, MOST_PATHS_FOLLOWED)
+        return any(self.excludes(absolute(path, cwd)) for path in followed)
 
     def _locate(self, path: str) -> tuple[Place, list[tuple[str, str]]]:
         if path not in self._located:

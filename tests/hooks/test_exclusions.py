@@ -56,7 +56,8 @@ def test_a_link_is_excluded_by_either_of_its_names(hook, shop, tmp_path):
     (shop / "secrets").symlink_to(tmp_path / "vault")
     (shop / "api").mkdir()
     (shop / "api" / "alias").symlink_to("secrets/a.txt")
-    for path in ("secrets/a.txt", "api/alias"):
+    (shop / "shortcut").symlink_to("api/alias")
+    for path in ("secrets/a.txt", "api/alias", "shortcut"):
         assert read(hook, path) is None
         assert run(hook, f"cat {path}") is None
 
