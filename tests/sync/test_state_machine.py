@@ -1,0 +1,217 @@
+"""Three machines and a bucket, to which everything happens, must converge and lose no line."""
+
+import itertools
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from unittest.mock import patch
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+
+from memwiki.core.errors import MemwikiError
+from memwiki.sync import upload
+from memwiki.wiki import layout
+from memwiki.wiki.purges import Purges
+from tests.sync.machines import SCOPE, Machine, every_byte_in, mirror_of
+from tests.sync.stores import Killed, MemoryStore, Watched, dying, interrupted
+
+# For a longer search: EXAMPLES=2000 pytest tests/sync/test_state_machine.py
+EXAMPLES = int(os.environ.get("EXAMPLES", "80"))
+
+machines = st.integers(0, 2)
+paths = st.sampled_from([f"{SCOPE}/notes/{name}.md" for name in ("a", "b")])
+requests = st.integers(0, 14)
+real_time = time.time
+
+
+def lines_in(content):
+    return set(re.findall(r"line \d+\.", content.decode("latin-1")))
+
+
+class Team(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp(dir=Path.home()))
+        self.store = MemoryStore()
+        self.store.clock = real_time
+        self.machines = [Machine(self.folder / str(n), store=self.store) for n in range(3)]
+        self.backups = {}
+        self.skews = [0, 0, 0]
+        self.numbers = itertools.count()
+        self.written = {}  # each line's path, and the purges of that path that its writer knew
+        self.removed = set()  # by someone who could see them
+        self.at_risk = set()  # on a disk that was lost
+        self.unsent = defaultdict(set)
+        self.purged = {}
+        self.may_have_holes = False
+        self.may_have_strays = False
+        for machine in self.machines:
+            machine.home.create()
+
+    # What people do
+
+    @rule(who=machines, path=paths, where=st.integers(0, 5), replacing=st.booleans())
+    def edit(self, who, path, where, replacing):
+        machine, line = self.machines[who], f"line {next(self.numbers)}."
+        lines = machine.files().get(path, b"").decode().splitlines()
+        self.removed.update(lines[where : where + replacing])
+        lines[where : where + replacing] = [line]
+        machine.write(path, "".join(f"{it}\n" for it in lines))
+        machine.rebuild_index()
+        self.written[line] = path, Purges.load(machine.home).covering(path)
+        self.unsent[who].add(line)
+
+    @rule(who=machines, path=paths)
+    def delete(self, who, path):
+        self.removed |= lines_in(self.machines[who].files().get(path, b""))
+        self.machines[who].delete(path)
+        self.machines[who].rebuild_index()
+
+    @rule(who=machines, path=paths)
+    def purge(self, who, path):
+        with patch("time.time", lambda: 2e9 + next(self.numbers)):
+            record = self.machines[who].purge(path)
+        self.machines[who].rebuild_index()
+        self.purged[record] = path
+        self.unsent[who].add(record)
+
+    # How syncs go
+
+    @rule(who=machines)
+    def sync(self, who):
+        self._sync(who, self.store)
+
+    @rule(who=machines, after=requests)
+    def crash(self, who, after):
+        with suppress(Killed):
+            self._sync(who, dying(self.store, after))
+            return
+        self.may_have_holes |= bool(self.purged)  # a purge may collect an upload that is half done
+
+    @rule(who=machines, offset=st.integers(1, 2), after=requests, dies=st.none() | requests)
+    def sync_during_a_sync(self, who, offset, after, dies):
+        other = (who + offset) % 3
+
+        def meanwhile():
+            self.sync(other) if dies is None else self.crash(other, dies)
+
+        self._sync(who, self._after(after, meanwhile))
+
+    @rule(who=machines, path=paths, after=requests)
+    def edit_during_a_sync(self, who, path, after):
+        self._sync(who, self._after(after, lambda: self.edit(who, path, 0, False)))
+
+    @rule(who=machines, skew=st.sampled_from([-3600, 3600, -4e7, 4e7]))
+    def skew_clock(self, who, skew):
+        self.skews[who] = skew
+
+    # Accidents
+
+    @rule(who=machines, offset=st.integers(1, 2))
+    def clone(self, who, offset):
+        self._replace((who + offset) % 3, self.machines[who])
+
+    @rule(who=machines)
+    def back_up(self, who):
+        self.backups[who] = self.machines[who].clone(self.folder / f"backup-{who}")
+
+    @rule(who=machines)
+    def restore(self, who):
+        if who in self.backups:
+            self._replace(who, self.backups[who])
+
+    @rule(who=machines, after=st.none() | requests)
+    def empty_the_bucket(self, who, after):
+        def empty():
+            self.store.objects.clear()
+            self.may_have_holes = True
+            for unsent in map(self.unsent.__getitem__, range(3)):
+                unsent.update(self.written, self.purged)
+
+        empty() if after is None else self._sync(who, self._after(after, empty))
+
+    def _replace(self, who, source):
+        self.at_risk |= self.unsent[who]
+        self.machines[who] = source.clone(self.machines[who].home.root)
+        self.may_have_strays = True
+
+    def _after(self, count, action):
+        seen = itertools.count()
+        return interrupted(self.store, action, lambda *_: next(seen) == count)
+
+    def _sync(self, who, store, **options):
+        machine, sending = self.machines[who], self.unsent[who]
+        self.unsent[who] = set()
+        try:
+            with clock_off_by(self.skews[who]), self._tolerating_holes():
+                machine.sync(machine.rebuild_index, store=store, **options)
+                sending = set()
+        finally:
+            self.unsent[who] |= sending
+
+    @contextmanager
+    def _tolerating_holes(self):
+        try:
+            yield
+        except MemwikiError as error:
+            if not (self.may_have_holes and "missing or damaged" in str(error)):
+                raise
+
+    # What must hold in the end
+
+    def check(self):
+        for who in [0, 1, 2] * 3:
+            self.sync(who)
+        if self.may_have_strays:  # only a lost disk can take knowledge of the bucket with it
+            for who in (0, 1, 2, 0, 1):
+                self._sync(who, self.store, repair=True)
+        newcomer = Machine(self.folder / "newcomer", store=self.store)
+        newcomer.sync()
+
+        files = sources(newcomer.files())
+        for machine in self.machines:
+            watched = Watched(self.store)
+            machine.sync(store=watched)
+            assert watched.requests == [("list", "heads")] or any(self.skews)
+            assert sources(machine.files()) == files
+        assert sources(mirror_of(self.store)) == files
+        assert self.purged.keys() - self.at_risk <= files.keys()
+
+        everywhere = [every_byte_in(self.store), *(it.every_byte() for it in self.machines)]
+        traces, purges = lines_in(b"".join(everywhere)), Purges.load(newcomer.home)
+        for line, (path, known) in self.written.items():
+            if not purges.covering(path) <= known:
+                assert line not in traces
+            elif line not in self.removed | self.at_risk:
+                assert line in lines_in(files.get(path, b""))
+
+    def teardown(self):
+        try:
+            self.check()
+        finally:
+            shutil.rmtree(self.folder)
+
+
+def sources(files):
+    return {path: content for path, content in files.items() if not layout.is_derived(path)}
+
+
+def clock_off_by(seconds):
+    return patch("time.time", lambda: real_time() + seconds)
+
+
+def test_machines_converge_and_no_line_is_lost(monkeypatch):
+    # Small limits, so that short histories have packs and snapshots too.
+    monkeypatch.setattr(upload, "LARGEST_INLINE", 30)
+    monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", 4)
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    run_state_machine_as_test(
+        Team, settings=settings(max_examples=EXAMPLES, stateful_step_count=40)
+    )
