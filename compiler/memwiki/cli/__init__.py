@@ -17,7 +17,7 @@ SECTIONS = {
     "Hand over": ["handoff", "briefing", "finalize-session"],
     "Pages": ["read-page", "write-page", "delete-page"],
     "Keep the wiki current": ["compile", "sync", "service", "project"],
-    "See what is going on": ["status", "doctor", "probe"],
+    "See what is going on": ["open", "status", "doctor", "probe"],
 }
 
 
