@@ -15,7 +15,7 @@ from memwiki.publish import changes, clues
 from memwiki.publish.folder import SiteFolder
 from memwiki.publish.search import shards
 from memwiki.publish.site import SiteBuilder
-from memwiki.publish.views import lists
+from memwiki.publish.views import paging
 from memwiki.wiki.projects import Projects
 from tests.publish.wikis import SHOP, TILL, Wiki, contents, differences
 from tests.support.tools import REPOSITORY
@@ -82,7 +82,7 @@ def apply(wiki, change):
 @pytest.fixture
 def tiny_limits(monkeypatch):
     """So that a few pages cross every threshold."""
-    monkeypatch.setattr(lists, "PAGE_LENGTH", 2)
+    monkeypatch.setattr(paging, "PAGE_LENGTH", 2)
     monkeypatch.setattr(shards, "LARGEST_GROUP", 4)
     monkeypatch.setattr(shards, "SHARDS_PER_GROUP", 2)
     monkeypatch.setattr(clues, "MOST_HOLDERS", 3)
@@ -131,7 +131,7 @@ def test_pages_stop_being_related_when_their_clue_becomes_common(wiki, tiny_limi
 
 
 def test_one_more_turn_or_session_costs_the_same_in_a_larger_wiki(tmp_path, monkeypatch):
-    monkeypatch.setattr(lists, "PAGE_LENGTH", 8)
+    monkeypatch.setattr(paging, "PAGE_LENGTH", 8)
     monkeypatch.setattr(shards, "LARGEST_GROUP", 40)
 
     def cost(sessions):

@@ -28,8 +28,12 @@ def overview_file(scope: str) -> str:
     return f"{scope}/index.html"
 
 
+def home_file(number: int) -> str:
+    return f"page-{number}.html" if number else HOME
+
+
 def list_file(scope: str, section: str, number: int = 0) -> str:
-    return f"{scope}/{section}/{f'page-{number}' if number else 'index'}.html"
+    return f"{scope}/{section}/{home_file(number)}"
 
 
 def href(source: str, target: str) -> str:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import nh3
@@ -27,10 +28,11 @@ LARGEST_FORMATTED = 500_000
 _WIKILINK = re.compile(WIKILINK)
 _OUTSIDE = re.compile(r"(?i)https?://[^\s/]|mailto:")
 _TASK_BOX = re.compile(r"\[([ xX])\] ")
+_VERDICT = re.compile(r":? (passed|failed)\b")
 _CLEANER = nh3.Cleaner(
     tags={
         *"a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong ul".split(),
-        *"table tbody td th thead tr".split(),
+        *"div section table tbody td th thead tr".split(),
     },
     attributes={
         "*": {"class", "title"},
@@ -75,10 +77,10 @@ def render(text: str, setting: Setting) -> Body:
     try:
         tokens = _without_title(parser.parse(text), setting.title)
         headings = _arrange_headings(tokens, setting)
-        for at, token in enumerate(tokens):
-            _decorate(token, tokens[at - 2] if at > 1 else None, setting)
-        html = _CLEANER.clean(parser.renderer.render(tokens, parser.options, {}))
-    except (ValueError, LookupError, RecursionError) as error:
+        _decorate(tokens, setting)
+        parts = _in_sections(tokens, f"h{setting.top_level}")
+        html = _CLEANER.clean(parser.renderer.render(parts, parser.options, {}))
+    except Exception as error:  # one odd page must not stop the site
         return _verbatim(text, f"Its Markdown could not be parsed ({type(error).__name__}).")
     return Body(Markup(html), headings)
 
@@ -99,6 +101,7 @@ def _verbatim(text: str, problem: str) -> Body:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.disable(["html_block", "html_inline"])
     parser.inline.ruler.before("link", "wikilink", _parse_wikilink)
     # `_aim` judges addresses, as they were written.
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
@@ -141,24 +144,50 @@ def _arrange_headings(tokens: list[Token], setting: Setting) -> list[Heading]:
     return headings
 
 
-def _decorate(token: Token, grandparent: Token | None, setting: Setting) -> None:
-    if token.type == "fence":
-        token.info = ""  # it would become a class
-    elif alignment := token.attrGet("style"):
-        token.attrs = {"class": f"mw-{str(alignment).removeprefix('text-align:')}"}
-    elif token.children:
-        first = token.children[0]
-        is_item = grandparent and grandparent.type == "list_item_open" and first.type == "text"
-        if is_item and (box := _TASK_BOX.match(first.content)):
-            first.content = ("☐ " if box[1] == " " else "☑ ") + first.content[box.end() :]
-        token.children = [part for child in token.children for part in _without_image(child)]
-        opened: list[Token] = []
-        for child in token.children:
-            if child.type == "link_open":
-                _aim(child, setting)
-                opened.append(child)
-            elif child.type == "link_close":
-                child.tag = opened.pop().tag
+def _in_sections(tokens: list[Token], heading: str) -> list[Token]:
+    """Wrap each main heading with what follows it, so that styles can lay the parts out."""
+    parts: list[Token] = []
+    closing: list[Token] = []
+    for token in tokens:
+        is_main = token.tag == heading and token.level == 0
+        if is_main and token.nesting == 1:
+            parts += [*closing, Token("section_open", "section", 1), token]
+            closing = [Token("div_close", "div", -1), Token("section_close", "section", -1)]
+        else:
+            parts += [token, Token("div_open", "div", 1)] if is_main else [token]
+    return parts + closing
+
+
+def _decorate(tokens: list[Token], setting: Setting) -> None:
+    for at, token in enumerate(tokens):
+        if token.type == "fence":
+            token.info = ""  # it would become a class
+        elif alignment := token.attrs.get("style"):
+            token.attrs = {"class": f"mw-{str(alignment).removeprefix('text-align:')}"}
+        elif token.children:
+            if tokens[at - 2].type == "list_item_open":
+                _mark_item(tokens[at - 2], token.children)
+            token.children = [part for child in token.children for part in _without_image(child)]
+            _aim_links(token.children, setting)
+
+
+def _mark_item(item: Token, parts: list[Token]) -> None:
+    """Show a task's box, and the verdict of a check."""
+    if parts[0].type == "text" and (box := _TASK_BOX.match(parts[0].content)):
+        parts[0].content = ("☐ " if box[1] == " " else "☑ ") + parts[0].content[box.end() :]
+    for command, after in pairwise(parts[:3]):
+        if command.type == "code_inline" and (verdict := _VERDICT.match(after.content)):
+            item.attrSet("class", f"mw-{verdict[1]}")
+
+
+def _aim_links(parts: list[Token], setting: Setting) -> None:
+    opened: list[Token] = []
+    for part in parts:
+        if part.type == "link_open":
+            _aim(part, setting)
+            opened.append(part)
+        elif part.type == "link_close":
+            part.tag = opened.pop().tag
 
 
 def _without_image(token: Token) -> list[Token]:

@@ -41,7 +41,7 @@ class SiteBuilder:
         self._home = home
         self._folder = SiteFolder(home.site)
         self._recipe = changes.installed_recipe()
-        self._is_folder_trusted = False
+        self._has_built = False
 
     def build(self, on_progress: Callable[[int, int], None] | None = None) -> SiteReport:
         """`on_progress` is told the steps done and their total."""
@@ -49,21 +49,21 @@ class SiteBuilder:
         with open_snapshot(self._home, self._home.cache) as snapshot:
             state = snapshot.state
             with transaction(state.sql):
-                if not (self._is_folder_trusted and state.recall("origin")) or self._is_wiped():
+                if self._may_have_lost_files(state):
                     self._audit(state, report)
                 changes.schedule(snapshot, self._recipe)
-            self._is_folder_trusted = False
             pending = tasks.in_order(state.pending())
             for batch in _batches(pending):
                 self._run(snapshot, batch, report)
                 done += len(batch)
                 if on_progress:
                     on_progress(done, len(pending))
-            self._is_folder_trusted = True
+        self._has_built = True
         return report
 
-    def _is_wiped(self) -> bool:
-        return not self._folder.has(addresses.HOME)
+    def _may_have_lost_files(self, state: BuildState) -> bool:
+        """Listing the whole folder is left for a start, and for after a deletion."""
+        return not (self._has_built and state.recall("origin") and self._folder.has(addresses.HOME))
 
     def _audit(self, state: BuildState, report: SiteReport) -> None:
         """Make the folder and the state agree, after someone deleted a part of either."""

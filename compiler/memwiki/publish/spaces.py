@@ -1,5 +1,6 @@
 """What the site shows as one project: all projects that are linked, or the global pages."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from memwiki.core.home import Home
@@ -46,8 +47,16 @@ SECTION_OF_KIND = {kind: section for section in SECTIONS.values() for kind in se
 
 
 def spaces_by_scope(home: Home) -> dict[str, Space]:
+    """Projects of one name are told apart by the id that ends their folder's name."""
     projects, spaces = Projects(home), [GLOBAL_SPACE]
     for project in projects.all():
         family = projects.family(project)
         spaces.append(Space(family[0].name, tuple(member.scope for member in family)))
-    return {scope: space for space in spaces for scope in space.scopes}
+    names = Counter(space.name for space in set(spaces))
+    distinct = (
+        space._replace(name=f"{space.name} ({space.scope[-8:]})")
+        if names[space.name] > 1 and not space.is_global
+        else space
+        for space in spaces
+    )
+    return {scope: space for space in distinct for scope in space.scopes}

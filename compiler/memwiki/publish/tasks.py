@@ -15,11 +15,11 @@ def _assets(reader: Reader, subject: str) -> Iterable[Output]:
     return Theme.load().assets()
 
 
-# What people open first comes first. Shards are packed from what the text tasks have stored.
+# What people open first comes first. `home` must follow `overview`, and `shards` `text`.
 _DESCRIBE: dict[str, Callable[[Reader, str], Iterable[Output]]] = {
     "assets": _assets,
-    "home": home.describe,
     "overview": overview.describe,
+    "home": home.describe,
     "page": page.describe,
     "list": lists.describe,
     "text": texts.describe,

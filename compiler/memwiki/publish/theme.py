@@ -1,11 +1,13 @@
 """The seam to MkDocs and Material: their configuration, template environment, pages and assets."""
 
-from functools import cache
+from collections.abc import Hashable
+from functools import cache, lru_cache
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any, Self
 
 import jinja2
+from markupsafe import Markup
 from mkdocs.commands.build import get_context
 from mkdocs.config import load_config
 from mkdocs.config.defaults import MkDocsConfig
@@ -24,7 +26,7 @@ BASE_CONFIG = Path(__file__).with_name("base.yml")
 
 _THEME = Path(str(package_files("memwiki_theme")))
 # Of Material we take templates and styles. Its scripts need inline code and may call other hosts.
-_ASSETS = {"assets/stylesheets/": ".css", "assets/memwiki/": ""}
+_ASSETS = ("assets/stylesheets/*.css", "assets/memwiki/*")
 _LUNR = Path(str(package_files("mkdocs"))) / "contrib/search/templates/search/lunr.js"
 
 
@@ -72,13 +74,11 @@ class Theme:
         return html.encode("utf-8", "xmlcharrefreplace")
 
     def assets(self) -> list[Blob]:
-        offered = Files([])
-        offered.add_files_from_theme(self.environment, self.config)
         sources = {"assets/memwiki/lunr.js": _LUNR} | {
-            file.dest_uri: Path(str(file.abs_src_path))
-            for file in offered
-            for start, end in _ASSETS.items()
-            if file.dest_uri.startswith(start) and file.dest_uri.endswith(end)
+            file.relative_to(folder).as_posix(): file
+            for folder in self.config.theme.dirs
+            for pattern in _ASSETS
+            for file in Path(folder).glob(pattern)
         }
         # They change only with an upgrade, after which every file is written again anyway.
         return [Blob(file, "installed", source.read_bytes) for file, source in sources.items()]
@@ -86,9 +86,17 @@ class Theme:
 
 def equip(environment: jinja2.Environment) -> jinja2.Environment:
     """MkDocs escapes nothing by default. Here every value is text unless marked as HTML."""
+
+    @lru_cache(maxsize=1000)
+    def fragment(template: str, **values: Hashable) -> Markup:
+        """A part that many pages share, rendered once."""
+        return Markup(environment.get_template(template).render(values))
+
     environment.autoescape = True
     environment.trim_blocks = environment.lstrip_blocks = True
-    environment.globals.update(addresses=addresses, sections=list(SECTIONS.values()))
+    environment.globals.update(
+        addresses=addresses, fragment=fragment, sections=list(SECTIONS.values())
+    )
     environment.filters.update(
         href=_href,
         iso=times.iso,

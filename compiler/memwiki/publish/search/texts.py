@@ -13,7 +13,8 @@ from memwiki.wiki import authority
 from memwiki_hooks.text import clean, one_line
 
 _ID_LENGTH = 12
-_MARKS = re.compile(r"(?m)^(?:[ \t]{0,12}(?:[>*+-]|#{1,6})(?=\s))+|^[ |:-]+$|\*\*|`+|\[\[|\]\]")
+_BLOCK_MARK = re.compile(r"\n[ \t]{0,12}(?:[>*+-]|#{1,6})[ \t]|\n\n(?!\s{0,12}[>*+#-])")
+_INLINE_MARK = re.compile(r"\*\*|`+|\[\[|\]\]|\n[ |:>-]+(?=\n)")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^\s()]{1,400}\)")
 
 
@@ -43,9 +44,15 @@ def describe(reader: Reader, path: str) -> Iterator[Blob]:
         "pinned": entry.pinned,
         "flag": entry.flag,
         "updated": int(entry.updated),
-        "text": one_line(_MARKS.sub("", _LINK.sub(r"\1", prose))).removeprefix(f"{entry.title} "),
+        "text": _as_one_line(prose.removeprefix(f"# {entry.title}\n")),
     }
     row = (json.dumps(list(facts.values())), " ".join(weights), "".join(weights.values()))
     version = fingerprint((row, shown))
     sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?)", (identifier, version, *row))
     yield Blob(file, fingerprint(shown), partial(as_script, file, shown))
+
+
+def _as_one_line(markdown: str) -> str:
+    """Close enough for a snippet, and many times faster than parsing the page again."""
+    text = _INLINE_MARK.sub("", _LINK.sub(r"\1", f"\n{markdown}"))
+    return " · ".join(filter(None, map(one_line, _BLOCK_MARK.split(text))))

@@ -16,7 +16,7 @@ _HAS_LINKS = "(continues != '' OR EXISTS (SELECT 1 FROM links WHERE source = pag
 
 class Arc(NamedTuple):
     top: int
-    bottom: int
+    rows: int
     is_continuation: bool
 
 
@@ -33,7 +33,7 @@ def link_map(reader: Reader, space: Space) -> LinkMap:
         neighbours[target].append(source)
     rows = {label: row for row, label in enumerate(_clusters(neighbours))}
     arcs = {
-        Arc(min(rows[source], rows[target]), max(rows[source], rows[target]), is_continuation)
+        Arc(min(rows[source], rows[target]), abs(rows[source] - rows[target]), is_continuation)
         for source, target, is_continuation in edges
         if source in rows and target in rows
     }

@@ -1,19 +1,21 @@
-"""A project's pages of one section, cut into pages of bounded length."""
+"""A project's pages of one section."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from memwiki.core.times import day
 from memwiki.publish import addresses
 from memwiki.publish.outputs import Sheet
 from memwiki.publish.reader import Reader
 from memwiki.publish.spaces import SECTIONS, Section
+from memwiki.publish.views import paging
+from memwiki.publish.views.handoffs import open_handoffs
 from memwiki.wiki import layout
 from memwiki.wiki.entry import Entry
 
-PAGE_LENGTH = 50
-
-# The log's months are named after their date, and are rewritten long after it.
-_TIME_ORDER = {"log": "path"}
+# No edit moves a page within these orders, unless it gives the page another title.
+_ORDER = {"sessions": "started, path", "handoffs": "started, path", "log": "path"}
+_BY_TITLE = "title_name, path"
 
 
 def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
@@ -21,48 +23,26 @@ def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
     if (space := reader.space_at(scope)) is None:
         return
     section = SECTIONS[folder]
-    order = (
-        _TIME_ORDER.get(folder, "started, path") if section.is_chronological else "title_name, path"
-    )
-    entries = reader.select(space, section.kinds, order=order)
+    entries = reader.select(space, section.kinds, order=_ORDER.get(folder, _BY_TITLE))
     entries = [entry for entry in entries if not entry.path.endswith(layout.LATEST_HANDOFF)]
-    parts = _newest_first(entries) if section.is_chronological else _in_order(entries)
-    files = [addresses.list_file(scope, folder, number) for number in parts]
-    for at, part in enumerate(parts.values()):
+    cut = paging.newest_first if section.is_chronological else paging.in_order
+    parts = cut(entries, partial(addresses.list_file, scope, folder))
+    for part in parts:
         context: dict[str, object] = {
             "title": section.title,
             "space": space,
             "section": section,
-            "entries": part,
-            "previous": files[at - 1] if at else "",
-            "next": files[at + 1] if at + 1 < len(files) else "",
+            "part": part,
         }
-        if at == 0:
-            # Only the first page knows of the whole, so that the others need not change with it.
-            spans = (_span(section, other) for other in parts.values() if other)
-            context |= {"total": len(entries), "spans": list(zip(files, spans, strict=False))}
-        yield Sheet(files[at], "list.html", context)
+        if not part.previous:
+            waiting = open_handoffs(reader, space) if folder == "handoffs" else []
+            context["waiting"] = [entry.path for entry in waiting]
+            spans = [(other.file, _span(section, other.items)) for other in parts[1:]]
+            context |= {"total": len(entries), "spans": spans}
+        yield Sheet(part.file, "list.html", context)
 
 
-def _in_order(entries: list[Entry]) -> dict[int, list[Entry]]:
-    starts = range(0, len(entries) or 1, PAGE_LENGTH)
-    return {at and at + 1: entries[start : start + PAGE_LENGTH] for at, start in enumerate(starts)}
-
-
-def _newest_first(entries: list[Entry]) -> dict[int, list[Entry]]:
-    """Numbers count from the oldest, so a new entry changes the first page and no other.
-
-    The first page takes the remainder as well, and is thus never nearly empty.
-    """
-    older = max(len(entries) // PAGE_LENGTH - 1, 0)
-    parts = {0: entries[older * PAGE_LENGTH :]} | {
-        number: entries[(number - 1) * PAGE_LENGTH : number * PAGE_LENGTH]
-        for number in range(older, 0, -1)
-    }
-    return {number: part[::-1] for number, part in parts.items()}
-
-
-def _span(section: Section, part: list[Entry]) -> str:
+def _span(section: Section, entries: list[Entry]) -> str:
     if section.is_chronological:
-        return f"{day(part[-1].started)} to {day(part[0].started)}"
-    return f"{part[0].title[:24]} … {part[-1].title[:24]}"
+        return f"{day(entries[-1].started)} to {day(entries[0].started)}"
+    return f"{entries[0].title[:20]} … {entries[-1].title[:20]}"

@@ -1,4 +1,4 @@
-"""A project's front page."""
+"""A project's front page, and its card for the site's front page."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,45 +6,49 @@ from typing import Any
 from memwiki.publish import addresses
 from memwiki.publish.outputs import Sheet
 from memwiki.publish.reader import Reader
-from memwiki.publish.spaces import SECTIONS, Space
+from memwiki.publish.spaces import SECTIONS, Section, Space
 from memwiki.publish.views import activity
 from memwiki.publish.views.handoffs import open_handoffs
 from memwiki.publish.views.link_map import link_map
-from memwiki.publish.views.page import body_of
+from memwiki.publish.views.page import body_of, has_byline
 from memwiki.wiki.catalog import TROUBLED
 from memwiki.wiki.entry import Entry
 from memwiki_hooks.text import clean
 
+CARD = "card"
 NEWEST = "updated DESC, path"
 
 _MOST_SESSIONS = 8
 _MOST_PINNED = 12
 _MOST_MONTHS = 6
 _MOST_TROUBLED = 10
-_MOST_OF_A_KIND = 3
+_MOST_OTHER_HANDOFFS = 6
+_A_FEW = 3
+# The other pages carry the time of a rebuild, or repeat a session.
+_IS_WORK = "kind != 'log' AND (kind != 'handoff' OR written)"
 
 
 def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
+    state = reader.snapshot.state
     if (space := reader.space_at(scope)) is None:
+        state.remember(CARD, scope, None)
         return
     file, counts = addresses.overview_file(scope), reader.tally(space, "kind")
     handoffs = open_handoffs(reader, space)
-    knowledge = [
-        (section, count, reader.select(space, section.kinds, order=NEWEST, limit=_MOST_OF_A_KIND))
-        for section in SECTIONS.values()
-        if not section.is_chronological
-        and (count := sum(counts.get(kind, 0) for kind in section.kinds))
-    ]
+    status = _first(reader.select(space, ("status",), order=NEWEST, limit=1))
+    latest = _first(reader.select(space, where=_IS_WORK, order=NEWEST, limit=1))
+    is_shown = latest or not space.is_global
+    state.remember(CARD, scope, is_shown and _card(status or latest, latest, handoffs, counts))
     context = {
         "title": space.name,
         "space": space,
-        "latest": latest_of(reader, space),
-        "status": _quotation(reader, status_of(reader, space), file),
-        "handoff": _quotation(reader, next(iter(handoffs), None), file),
-        "other_handoffs": handoffs[1:],
+        "latest": latest,
+        "status": _quotation(reader, status, file),
+        "handoff": _quotation(reader, _first(handoffs), file),
+        "other_handoffs": handoffs[1 : 1 + _MOST_OTHER_HANDOFFS],
         "troubled": reader.select(space, where=TROUBLED, order=NEWEST, limit=_MOST_TROUBLED),
         "pinned": reader.select(space, where="pinned", order=NEWEST, limit=_MOST_PINNED),
-        "knowledge": knowledge,
+        "knowledge": list(_knowledge(reader, space, counts)),
         "session_count": counts.get("session", 0),
         "sessions": reader.select(space, ("session",), "1", "started DESC, path", _MOST_SESSIONS),
         "calendar": activity.calendar(reader, space),
@@ -54,18 +58,42 @@ def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
     yield Sheet(file, "overview.html", context)
 
 
-def status_of(reader: Reader, space: Space) -> Entry | None:
-    return next(iter(reader.select(space, ("status",), order=NEWEST, limit=1)), None)
+def _card(
+    status: Entry | None, latest: Entry | None, handoffs: list[Entry], counts: dict[str, int]
+) -> dict[str, Any]:
+    return {
+        "line": status and (status.summary or status.title),
+        "active": latest.updated if latest else 0,
+        "handoff_count": len(handoffs),
+        "handoffs": [
+            {"path": entry.path, "title": entry.title, "agent": entry.agent}
+            for entry in handoffs[:_A_FEW]
+        ],
+        "counts": counts,
+    }
 
 
-def latest_of(reader: Reader, space: Space) -> Entry | None:
-    """The last page that someone worked on. Derived pages only carry the time of a rebuild."""
-    is_work = "kind != 'log' AND (kind != 'handoff' OR written)"
-    return next(iter(reader.select(space, where=is_work, order=NEWEST, limit=1)), None)
+def _knowledge(
+    reader: Reader, space: Space, counts: dict[str, int]
+) -> Iterator[tuple[Section, int, list[Entry]]]:
+    for section in SECTIONS.values():
+        kinds = tuple(kind for kind in section.kinds if kind in counts and kind != "status")
+        if kinds and not section.is_chronological:
+            newest = reader.select(space, kinds, order=NEWEST, limit=_A_FEW)
+            yield section, sum(counts[kind] for kind in kinds), newest
 
 
 def _quotation(reader: Reader, entry: Entry | None, file: str) -> dict[str, Any] | None:
     if entry is None:
         return None
     page = reader.snapshot.read(entry)
-    return {"entry": entry, "body": body_of(reader, entry, page, file), "text": clean(page.prose)}
+    return {
+        "entry": entry,
+        "body": body_of(reader, entry, page, file),
+        "has_byline": has_byline(entry, page),
+        "text": clean(page.prose),
+    }
+
+
+def _first(entries: list[Entry]) -> Entry | None:
+    return entries[0] if entries else None

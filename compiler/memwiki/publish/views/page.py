@@ -9,14 +9,15 @@ from memwiki.publish.reader import Label, Reader
 from memwiki.publish.spaces import SECTION_OF_KIND
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.links import Link
-from memwiki.wiki.pages import Page
+from memwiki.wiki.pages import CONFLICT_MARK, Page
 from memwiki_hooks.text import clean
 
 MOST_BACKLINKS = 40
 MOST_RELATED = 5
 
 _MOST_TAGS = 12
-_CONFLICT_LINE = re.compile(r"(?m)^<!-- memwiki:conflict\b(.*?)-->$")
+_MOST_DELIVERIES = 5
+_CONFLICT_LINE = re.compile(rf"(?m)^{CONFLICT_MARK} .*-->$")
 
 
 def describe(reader: Reader, path: str) -> Iterator[Sheet]:
@@ -25,8 +26,11 @@ def describe(reader: Reader, path: str) -> Iterator[Sheet]:
         return
     file, page = addresses.page_file(path), reader.snapshot.read(entry)
     body = body_of(reader, entry, page, shown_in=file)
-    backlinks = reader.backlinks(entry)
-    related = [label for label in reader.related(entry) if label not in backlinks]
+    thread, records = _thread(reader, entry), reader.catalog.records(path)
+    in_thread = {label for labels in thread.values() for label in labels}
+    backlinks = [label for label in reader.backlinks(entry) if label not in in_thread]
+    related = [label for label in reader.related(entry) if label not in {*in_thread, *backlinks}]
+    current = [record for record in records if record.version == entry.version]
     context = {
         "title": entry.title,
         "space": reader.space(entry.scope),
@@ -35,12 +39,15 @@ def describe(reader: Reader, path: str) -> Iterator[Sheet]:
         "body": body,
         "problem": entry.problem or body.problem,
         "tags": [clean(tag)[:40] for tag in page.texts("tags")[:_MOST_TAGS]],
-        "source": "" if body.problem else source_of(page),
-        "objections": _objections(reader, entry),
+        "source": "" if body.problem else _source_of(page),
+        "has_byline": has_byline(entry, page),
+        "objections": [it.text for it in current if it.event in ("stale", "wrong") and it.text],
+        "is_closed": any(record.event == "closed" for record in current),
+        "deliveries": [it for it in records if it.event == "delivered"][-_MOST_DELIVERIES:],
         "backlinks": backlinks[-MOST_BACKLINKS:],
         "backlink_count": len(backlinks),
         "related": related[:MOST_RELATED],
-        "thread": _thread(reader, entry),
+        "thread": thread,
     }
     yield Sheet(file, "page.html", context, failed=bool(context["problem"]))
 
@@ -60,20 +67,23 @@ def body_of(reader: Reader, entry: Entry, page: Page, shown_in: str) -> markup.B
         top_level=3 if is_quoted else 2,
         anchor_prefix=f"{entry.kind}_" if is_quoted else "",
     )
-    return markup.render(
-        _CONFLICT_LINE.sub(r"\n---\n**Conflict:**\1\n", clean(page.prose)), setting
-    )
+    return markup.render(_CONFLICT_LINE.sub(_conflict_heading, clean(page.prose)), setting)
 
 
-def source_of(page: Page) -> str:
+def _source_of(page: Page) -> str:
     return clean(f"---\n{page.front_matter}---\n{page.body}" if page.front_matter else page.body)
 
 
-def _objections(reader: Reader, entry: Entry) -> list[str]:
-    """Why the page was called stale or wrong."""
-    records = reader.catalog.records(entry.path) if entry.flag else []
-    current = (record for record in records if record.version == entry.version)
-    return [record.text for record in current if record.event in ("stale", "wrong") and record.text]
+def has_byline(entry: Entry, page: Page) -> bool:
+    """The compiler's own pages begin by saying who worked where, and when."""
+    return entry.kind in ("session", "handoff") and page.is_generated
+
+
+def _conflict_heading(mark: re.Match[str]) -> str:
+    if "ends" in mark[0]:
+        return "\n---\n"
+    side = "The other machine’s text" if "other" in mark[0] else "One machine’s text"
+    return "" if "two files" in mark[0] else f"\n---\n**{side}**\n"
 
 
 def _thread(reader: Reader, entry: Entry) -> dict[str, list[Label]]:

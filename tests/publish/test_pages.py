@@ -1,0 +1,239 @@
+"""What each kind of page shows."""
+
+import re
+from html.parser import HTMLParser
+from urllib.parse import unquote
+
+import pytest
+
+from memwiki.publish import markup
+from memwiki.publish.views import paging
+from memwiki.wiki.projects import Project, Projects
+from memwiki_hooks import health
+from tests.publish.wikis import SHOP, TILL, contents
+
+OVERVIEW = f"{SHOP}/index.html"
+
+
+def text_of(html):
+    return " ".join(re.sub("<[^>]*>", " ", html).split())
+
+
+def part(html, heading):
+    """The section that has this heading."""
+    return html.partition(f">{heading}</h2>")[2].partition("</section>")[0]
+
+
+def addresses_in(html):
+    found = []
+
+    class Finder(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            found.extend(value for name, value in attributes if name in ("href", "src"))
+
+    Finder().feed(html)
+    return found
+
+
+def test_an_empty_wiki_says_how_to_start(wiki):
+    wiki.build()
+    assert "No projects yet. Run memwiki setup" in text_of(wiki.html("index.html"))
+    assert "global/rules/" in wiki.html("global/rules/index.html")
+
+
+def test_home_shows_status_open_handoffs_and_the_last_active_project_first(wiki):
+    wiki.session(1, "Port the exporter")
+    wiki.session(2, "Round the invoices", continues=1)
+    wiki.write(f"{SHOP}/status.md", "Invoices are **half** done.", updated="2026-01-01")
+    wiki.session(9, "Open the drawer", scope=TILL)
+    wiki.build()
+    home = text_of(wiki.html("index.html"))
+    assert "shop Invoices are half done. 1 open handoff Round the invoices Codex" in home
+    assert "Active 2026-05-28 22:26 UTC 2 sessions" in home
+    assert home.index("till") < home.index("shop")
+
+
+def test_home_lists_what_needs_attention_until_it_is_mended(wiki):
+    wiki.write(f"{SHOP}/notes/clash.md", "# Clash\n<!-- memwiki:conflict begins -->\nOne")
+    wiki.write(f"{SHOP}/notes/binary.md", b"text\0")
+    wiki.record("wrong", wiki.write(f"{SHOP}/rules/old.md", "# Old"), "We use tabs now")
+    health.report(str(wiki.home), "sync", "The bucket answered 403.")
+    wiki.build()
+    attention = text_of(part(wiki.html("index.html"), "Needs attention"))
+    assert "Sync is failing. The bucket answered 403." in attention
+    assert "Clash in shop holds two conflicting edits" in attention
+    assert "binary.md in shop cannot be read" in attention
+    assert "Old in shop was reported wrong" in attention
+    assert "reported wrong. We use tabs now" in text_of(wiki.html(f"{SHOP}/rules/old.md"))
+
+    health.clear(str(wiki.home), "sync")
+    assert wiki.build().rendered == 1
+    assert "403" not in wiki.html("index.html")
+
+
+def test_a_project_shows_handoff_pins_knowledge_timeline_activity_log_and_map(wiki):
+    wiki.session(1, "Port the exporter", "## Next steps\n\nStream the rows.")
+    wiki.write(f"{SHOP}/decisions/db.md", "# Use SQLite", pinned=True)
+    wiki.write(f"{SHOP}/gotchas/locks.md", "# Locks\n\nSee [[db]].")
+    wiki.write(f"{SHOP}/log/2026-05.md", "# Log, 2026-05")
+    wiki.build()
+    html = wiki.html(OVERVIEW)
+    assert "Next steps Stream the rows." in text_of(part(html, "Current handoff"))
+    assert text_of(part(html, "Pinned")) == "Use SQLite decision"
+    assert "Gotchas 1 Locks" in text_of(html)
+    assert "rows. 2026-05-28 21:26 UTC Codex on laptop main" in text_of(
+        part(html, "Recent sessions")
+    )
+    assert "2026-05-28: 1 session" in part(html, "Activity")
+    assert "log/2026-05.html" in part(html, "Monthly log")
+    assert part(html, "Map of linked pages").count("<path") == 1
+
+
+def test_a_closed_handoff_is_not_current_and_a_delivered_one_says_to_whom(wiki):
+    _, earlier = wiki.session(1, "Port the exporter")
+    _, later = wiki.session(2, "Dark theme")
+    wiki.record("closed", later)
+    wiki.record("delivered", earlier)
+    wiki.build()
+    assert "Port the exporter" in text_of(wiki.html(OVERVIEW)).partition("Copy handoff ")[2][:20]
+    assert "Codex" in part(wiki.html(earlier), "Received by")
+    assert "handoff closed" in text_of(wiki.html(later))
+    assert re.findall(r"(\w+) open", text_of(wiki.html(f"{SHOP}/handoffs/index.html"))) == [
+        "exporter"
+    ]
+
+
+def test_sessions_link_to_the_one_before_and_the_one_after(wiki):
+    first, _ = wiki.session(1, "Port the exporter")
+    wiki.build()
+    second, _ = wiki.session(2, "Finish the port", continues=1)
+    wiki.build()
+    assert "Finish the port" in part(wiki.html(first), "Continued by")
+    assert "Port the exporter" in part(wiki.html(second), "Continues")
+
+
+def test_a_page_shows_badges_author_backlinks_related_pages_and_source(wiki):
+    facts = {"pinned": True, "agent": "codex", "updated": "2026-03-04T05:06Z", "tags": ["queues"]}
+    path = wiki.write(f"{SHOP}/decisions/queue.md", "# One queue\n\nIt is *simple*.", **facts)
+    wiki.write(f"{SHOP}/notes/a.md", "# Points here\n\n[it](../decisions/queue.md#Why-not)")
+    wiki.write(f"{SHOP}/notes/b.md", "# Same tag", tags=["Queues"])
+    wiki.write(f"{SHOP}/notes/c.md", "# Another queue")
+    wiki.build()
+    html = wiki.html(path)
+    assert "decision pinned #queues One queue 2026-03-04 05:06 UTC Codex It is simple" in text_of(
+        html
+    )
+    assert text_of(part(html, "Linked from")) == "Points here note"
+    assert text_of(part(html, "Related")) == "Same tag note"
+    assert "pinned: true" in html
+    assert "It is *simple*." in html
+    assert 'decisions/queue.html#why-not"' in wiki.html(f"{SHOP}/notes/a.md")
+
+
+def test_linked_projects_are_shown_as_one_and_namesakes_apart(wiki):
+    projects = Projects(wiki.home)
+    one, other, third = (Project.derive(f"path:/{place}", "app") for place in "abc")
+    for number, project in enumerate((one, other, third)):
+        projects.create(project)
+        wiki.session(number, f"Task {number}", scope=project.scope)
+    projects.link(one, other)
+    wiki.build()
+    assert re.findall(r"app \(\w{8}\).*?(\d) sessions?", text_of(wiki.html("index.html"))) == [
+        "1",
+        "2",
+    ]
+
+
+@pytest.mark.parametrize(("section", "count"), [("sessions", 11), ("notes", 7), ("notes", 6)])
+def test_a_long_list_is_paged_and_misses_nothing(wiki, monkeypatch, section, count):
+    monkeypatch.setattr(paging, "PAGE_LENGTH", 3)
+    titles = [f"Item {number:02}" for number in range(count)]
+    for number, title in enumerate(titles):
+        wiki.session(number, title)
+        wiki.write(f"{SHOP}/notes/{count - number}.md", f"# {title}")
+    wiki.build()
+    seen, following = [], [f"{SHOP}/{section}/index.html"]
+    while following:
+        html = wiki.html(following[0])
+        shown = re.findall(r'row-title"><a [^>]*>([^<]*)', html)
+        assert 0 < len(shown) < 6
+        seen += shown
+        following = re.findall(r'rel="next" href="[./]*([^"]*)', html)
+    assert seen == (titles[::-1] if section == "sessions" else titles)
+
+
+def test_every_address_in_the_site_leads_to_a_file_whatever_pages_are_called(wiki):
+    names = [
+        "index.md",
+        "page-2.md",
+        "A.MD",
+        "a.md",
+        "a.html/b.md",
+        "50% #1?.md",
+        "設計.md",
+        "a\\b.md",
+    ]
+    paths = [f"{SHOP}/notes/{name}" for name in [*names, f"{'x' * 252}.md"]]
+    paths += ["README.md", "search/manifest.js/a.md", "projects/a b#c/rules/x.md"]
+    for number, path in enumerate(paths):
+        wiki.write(path, f"Text {number}. [[a]] [[absent]] [up](../index.md) [gone](gone.md)")
+    wiki.write(f"{SHOP}/index.md", "# The plain index")
+    assert wiki.build().failed == 0
+    for number, path in enumerate(paths):
+        assert f"Text {number}." in wiki.html(path)
+    for file in wiki.home.site.rglob("*.html"):
+        targets = (unquote(it.partition("#")[0]) for it in addresses_in(file.read_text("utf-8")))
+        assert [it for it in targets if it and not (file.parent / it).is_file()] == []
+
+
+def test_a_file_as_people_save_it_gives_the_same_page(wiki):
+    text = "---\ntitle: Größe: ändern\npinned: yes\nupdated: 2026-01-02\n---\n- one\n- [[two]]\n"
+    savings = [text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16")]
+    pages = set()
+    for saved in [*savings, text.encode("cp1252")]:
+        path = wiki.write(f"{SHOP}/notes/a.md", saved)
+        wiki.build()
+        pages.add(wiki.html(path))
+    assert len(pages) == 1
+    assert "<h1>Größe: ändern</h1>" in pages.pop()
+
+
+def test_a_page_that_cannot_be_shown_gets_an_error_page_and_stops_nothing(wiki, monkeypatch):
+    def fail(*arguments):
+        raise AssertionError
+
+    monkeypatch.setattr(markup, "LARGEST_FORMATTED", 100)
+    monkeypatch.setattr(markup, "_aim", fail)
+    causes = {
+        wiki.write(f"{SHOP}/notes/binary.md", b"text\0"): "is not text. Save it as UTF-8",
+        wiki.write(f"{SHOP}/notes/newer.md", "Text", memwiki=99): "Upgrade memwiki",
+        wiki.write(f"{SHOP}/notes/long.md", "<b>" * 40): "Split it. &lt;b&gt;",
+        wiki.write(f"{SHOP}/status.md", "[a](b.md)"): "(AssertionError). [a](b.md)",
+    }
+    sound = wiki.write(f"{SHOP}/notes/sound.md", "Fine.")
+    assert wiki.build().failed == len(causes)
+    for path, cause in causes.items():
+        assert cause in text_of(wiki.html(path))
+    assert "<p>Fine.</p>" in wiki.html(sound)
+    assert str(wiki.home).encode() not in b"".join(contents(wiki.home.site).values())
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Done:\n- one\n  - two", "<li>one\n<ul>\n<li>two"),
+        ("1. Run\n   ```sh\n   make\n   ```", "<li>Run<pre><code>make"),
+        ("| a |\n|--:|\n| 1 |", '<td class="mw-right">1'),
+        ("- [x] done\n- [ ] open", "☑ done</li>\n<li>☐ open"),
+        ("- `pytest` failed: 2", '<li class="mw-failed">'),
+        ("#### Deep\n# Deep\n### Deeper", '<h2 id="deep_2">Deep</h2><div><h3 id="deeper">'),
+        ("[[db#The Why|our choice]]", '<a href="db.html#the-why">our choice</a>'),
+        ("[[absent]] `[[db]]`", 'title="No page absent">absent</span> <code>[[db]]'),
+        ("[code](/src/a.py)", 'title="/src/a.py">code</span>'),
+        ("<https://example.org/a?b&c>", 'href="https://example.org/a?b&amp;c"'),
+        ("List<String> <!-- note -->", "List&lt;String&gt; &lt;!-- note --&gt;"),
+    ],
+)
+def test_markdown_as_agents_write_it(written, shown):
+    setting = markup.Setting("a.md", lambda link: "db.html" if link.name == "db" else None)
+    assert shown in re.sub(r">\n(?=<(?:h3|div))", ">", markup.render(written, setting).html)
