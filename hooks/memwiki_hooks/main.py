@@ -91,7 +91,15 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
     settings = Settings(home, may_write=not dry_run)
     sanitize = Sanitizer(settings)
     cwd = draft["cwd"] = absolute(draft.get("cwd") or os.getcwd(), "")
-    observation = sanitize(draft)
+    if dry_run and settings.fault:
+        sys.stderr.write(f"Warning: {settings.fault}. Its last valid version applies, if any.\n")
+    try:
+        observation = sanitize(draft)
+    except UnreadableSettings as fault:
+        if dry_run or draft["kind"] != "start":
+            raise
+        health.report(home, "capture", f"nothing is recorded there, because {fault}")
+        return json.dumps(agent.reply(event, warning := health.warning(home), warning))
     if observation is None:
         return "Nothing would be stored: it is excluded or has no content.\n" if dry_run else ""
     _add_circumstances(observation, agent.name, sanitize, cwd)

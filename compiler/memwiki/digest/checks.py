@@ -22,12 +22,18 @@ _PASSED = re.compile(
     r"|\b[1-9]\d* (?:passed|passing)|\b0 (?:failures|errors|issues)|test result: ok|✓ built"
 )
 _FAILING_TEST = re.compile(
-    r"(?m)^\s*(?:(?:FAILED|ERROR) (\S+::\S+)|--- FAIL: (\S+)|(?:FAIL|ERROR): (\w+)"
+    r"(?m)^\s*(?:(?:FAILED|ERROR) (\S+::\S+)|--- FAIL: (\S+)|(?:FAIL|ERROR): (\w+) \("
     r"|test (\S+) \.\.\. FAILED|(?:[✗✕×●]|not ok \d+ -) (.{3,80}?)(?: \(?\d+ ?ms\)?)?$)"
 )
 _TALLY = re.compile(r"\d+ (?:passed|failed|passing|failing|errors?|failures?|skipped|issues?)\b")
 _REASON = re.compile(r"(?i)assert|error|expected|panic|not found")
+_FALSE_START = re.compile(
+    r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
+)
+_STRICTER = re.compile(r"-race|--?(?:timeout|cover|cov|strict|tb)\b")
 _MOST_NAMES = 3
+_DOCUMENTS = (".md", ".rst", ".adoc")
+_LONG_ARGUMENT = re.compile(r"""(['"])(\S{30})\S{20,}\1""")
 _QUIET_FLAGS = frozenset("-q -qq -v -vv -x -s -xvs --quiet --verbose -count=1".split())
 
 
@@ -39,14 +45,15 @@ class Check:
     outdated: bool  # files were edited after it ran
 
 
-def last_checks(calls: Iterable[Observation]) -> list[Check]:
+def last_checks(calls: Iterable[Observation], root: str) -> list[Check]:
     """Newest first. A passing run also answers for earlier, narrower runs of the same program."""
     runs: dict[frozenset[str], tuple[Observation, int]] = {}
     edits = 0
     for call in calls:
-        edits += call.get("action") == "edit" and call.get("ok", True)
+        if call.get("action") == "edit" and call.get("ok", True):
+            edits += not all(path.endswith(_DOCUMENTS) for path in call.get("files", []))
         if "checks" in call:
-            words = frozenset(" ".join(call["checks"]).split()) - _QUIET_FLAGS
+            words = _words(" ".join(call["checks"]), root)
             has_outcome = "ok" in call or call.get("output")
             if has_outcome or words not in runs:
                 runs.pop(words, None)
@@ -54,11 +61,15 @@ def last_checks(calls: Iterable[Observation]) -> list[Check]:
     checks: list[Check] = []
     covered: list[frozenset[str]] = []
     for words, (call, edits_before) in list(reversed(runs.items()))[:40]:
-        if not any(broader <= words for broader in covered):
-            state = state_of(call)
-            command = shorten(" && ".join(call["checks"]), 150)
-            checks.append(Check(command, state, _detail(call, state), edits_before < edits))
-            covered += [words - {"./...", "."}] if state == "passed" else []
+        state, outdated = state_of(call), edits_before < edits
+        is_false_start = _FALSE_START.search(call.get("output", "")) and state == "failed"
+        is_answered = any(it <= words or (is_false_start and it & words) for it in covered)
+        if state == "passed":
+            covered += [_scope(_words(check, root)) for check in call["checks"]]
+        if not (is_answered or (outdated and state != "failed" and len(checks) > 1)):
+            command = " && ".join(call["checks"]).replace(f"{root}/", "")
+            command = shorten(_LONG_ARGUMENT.sub(r"\1\2…\1", command), 150)
+            checks.append(Check(command, state, _detail(call, state), outdated))
     return checks
 
 
@@ -76,18 +87,33 @@ def state_of(call: Observation) -> State:
     return "unknown"
 
 
+def _words(command: str, root: str) -> frozenset[str]:
+    return frozenset(command.replace(f"{root}/", "").split()) - _QUIET_FLAGS
+
+
+def _scope(words: frozenset[str]) -> frozenset[str]:
+    """The words that limit what a run covers."""
+    return frozenset(it for it in words if it not in ("./...", ".") and not _STRICTER.match(it))
+
+
+def _failing_tests(call: Observation) -> list[str]:
+    return list(dict.fromkeys(map("".join, _FAILING_TEST.findall(call.get("output", "")))))
+
+
 def _detail(call: Observation, state: State) -> str:
     output = call.get("output", "")
     lines = output.split("\n")
     tallies = next(filter(None, map(_TALLY.findall, reversed(lines))), [])
     parts = [", ".join(tally for tally in tallies if not tally.startswith("0 "))]
     if state == "failed":
-        names = list(dict.fromkeys("".join(found) for found in _FAILING_TEST.findall(output)))
+        names = _failing_tests(call)
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         parts.append(", ".join(f"`{name}`" for name in names[:_MOST_NAMES]) + more)
         reasons = [line for line in lines if _REASON.search(line) and not _FAILING_TEST.match(line)]
         telling = [line for line in reasons if re.search(r"(?:Error|error|panic)\S*: ", line)]
-        if reason := next(iter(telling + reasons), "" if names else lines[-1]):
+        if reason := next(
+            iter(telling + reasons), "" if names or " " not in lines[-1] else lines[-1]
+        ):
             plain = one_line(reason.replace("`", "'")).removeprefix("E ").strip("= ")
             parts.append(f"`{shorten(plain, 120)}`")
     return "; ".join(filter(None, parts))

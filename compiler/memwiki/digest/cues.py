@@ -23,22 +23,37 @@ def normalise(sentence: str) -> str:
 RULE = _anywhere(
     r"(?<!i )(?<!we )(?<!they )(?<!you )(?:don'?t|do not)(?! (?:know|think|see|understand|get))",
     r"(?:i|we) (?:don'?t|do not|would(?:n't| not)) (?:want|need|like|care)",
-    "never|must(?:n't)?|always|avoid|constraints?|requirements?|make sure|ensure|no need",
-    r"should(?:n't| not)?(?! (?:i|we|work)\b)|(?:has|have|needs?) to (?:be|stay|remain|work|keep)",
-    r"(?:but|use|run|do|touch|change) only|only (?:if|when|use|in|for|the)|without|instead|rather",
-    r"prefer|keep(?! going)|leave|stick (?:to|with)|not allowed|no (?:new|more|extra|other)",
-    "at (?:most|least)|from now on|remember|can(?:'t|not) (?:change|use|touch|break)",
-    "nie(?:mals)?|keine?[nmrs]?|auf keinen fall|immer(?! noch)|nur|ohne|statt(?:dessen)?|lieber",
-    r"muss|müssen|darf|dürfen|soll(?:en|te|ten)?|vermeide\w*|(?:bitte|aber) nicht|behalte\w*",
-    r"nicht (?:\w+ )?(?:ändern|anfassen|verwenden|benutzen|löschen)|(?:ändere|lass\w*) .* nicht",
+    "never|must(?:n't)?|always|avoid|constraints?|requirements?|make sure|ensure|no need|prefer",
+    "stick (?:to|with)|not allowed|no (?:new|more|extra|other)|from now on",
+    r"(?:has|have|needs?) to (?:be|stay|remain|work|keep)|can(?:'t|not) (?:change|use|touch|break)",
+    r"nie(?:mals)?|auf keinen fall|immer(?! noch)|muss|müssen|darf|dürfen|vermeide\w*|behalte\w*",
+    r"(?:bitte|aber) (?:nicht|keine?[nm]?)|keine? neue\w*|(?:ändere|lass\w*) .* nicht",
+    r"nicht (?:\w+ )?(?:ändern|anfassen|verwenden|benutzen|löschen)",
+)
+# These set a limit in a request, but not in a report of what happened.
+LIMIT = _anywhere(
+    r"should(?:n't| not)?(?! (?:i|we|work)\b)|(?<!the )only|without|instead|rather|remember",
+    r"keep(?! going)|leave|at (?:most|least)",
+    r"keine?[nmrs]?|nur|ohne|statt(?:dessen)?|lieber|soll\w*",
+)
+IMPERATIVE = _opening(
+    "(?:(?:and|but|also|please|bitte|und|aber|constraints?:|important:|wichtig:),? )*"
+    "(?:don'?t|do not|never|always|make sure|ensure|keep|use|avoid|only|leave|no new|stick|prefer|"
+    r"nie\w*|keine?\w?|nicht|nur|verwende|benutze|lass|behalte|ändere|vermeide)"
+)
+OBLIGATION = _anywhere("must|(?:i|we) (?:don't |do not )?(?:want|prefer)|muss|müssen|darf|dürfen")
+REPORT = re.compile(
+    r"\A(?:that|it|this|there|now it|das|es)\b(?!.*\b(?:should|soll))"
+    r"|\b(?:was|were|did|i (?:could|see|saw|get|got)|war|habe)\b"
+)
+HOUSEKEEPING = _anywhere(r"commit\w*|push\w*|rebase|squash|amend|pr|pull request|stage|stash")
+FUNCTION_WORD = _anywhere(
+    "the|a|an|this|that|it|is|are|do|does|did|i|we|you|and|but|not|why|what|where|how|can|still",
+    "again|now|here|der|die|das|ist|und|nicht|ich|wir|warum|was|noch|hier",
 )
 CORRECTION = _opening(
     "no|nope|not|wait|stop|actually|oh no|use|wrong|that's (?:wrong|not)|i (?:meant|said)",
     "nein|halt|stopp|moment|warte|falsch|eigentlich|nimm|verwende|benutze|nutze",
-)
-STILL_BROKEN = _anywhere(
-    "still (?:does ?n[o']t|not|fails?|failing|broken|the same|get(?:ting)?|see(?:ing)?)",
-    "(?:does|did) ?n[o']t (?:work|help)|immer noch|(?:geht|funktioniert|klappt) nicht",
 )
 WORK = _anywhere(
     "add|fix|make|implement|build|create|write|change|update|remove|delete|rename|move|port",
@@ -65,13 +80,14 @@ ROUTINE_WORDS = frozenset(
     "ahead on do it that this these those them both all the a and then now again try retry let "
     "lets s us we can could continue carry keep going proceed resume commit committing push "
     "changes change staged open create pr sounds looks lgtm agreed done pick up where left off "
+    "excellent awesome amazing much very well "
     "from with work hi hello hey no to for me ja nein gut danke bitte mach machen das es weiter "
     "und dann jetzt nochmal committe committen pushen passt gerne genau super hallo".split()
 )
 COURTESY = re.compile(
     r"(?i)\A(?:(?:hey|hi|hello|hallo)(?: \w+)?[,!]|(?:ok(?:ay)?|so|now|also|yes|yeah|oh|please|"
     r"bitte|(?:can|could|would) you|(?:i|we) (?:want|need|would like)(?: you)? to|let'?s)\b|\W )"
-    r"[\s,.:]*"
+    r"[\s,.:]*|\Ado you think (?:it would be possible to|we could|you could) "
 )
 PERSONAL = re.compile(r"\b(?:i|we|you|me|my|our|let'?s|please|maybe|ich|wir|du|bitte)\b|\?$")
 
@@ -90,42 +106,57 @@ NARRATION = _opening(
     r"(?:let me|let's|i'll|i will|i (?:also )?need to|i should|i(?:'m| am) \w+ing)",
     "now|here(?:'s| is| are)|(?:jetzt|nun|zuerst|dann) |ich (?:werde|schaue|prüfe)|lass mich",
 )
+UNDER_WAY = _anywhere(r"(?:now|so|and) (?:i'm \w+ing|i'll|let me)")
 LOOKING = _anywhere(
     r"(?:let me|let's|i'll|i'm|need to)(?: \w+)? "
     r"(?:check|look|read|see|find|search|examin|inspect|verif|run|rerun|test|wait|trac|debug)\w*"
 )
-ANAPHOR = _opening("that|this|it|they|these|those|both|so|but|which|das|dies\\w*|es|deshalb|aber")
+ANAPHOR = _opening(r"that|this|it|they|these|those|both|but|which|das (?:ist|war)|dies\w*|es|aber")
 DECISION = _anywhere(
-    "decid\\w+|decision|chose|chosen|opted|settled on|(?:go|going|went) with|i'll use|we'll use",
-    "instead(?: of)?|rather than|switch(?:ed|ing)? (?:\\S+ ){0,4}to|in favou?r of|trade-?offs?",
-    "intentional(?:ly)?|deliberately|on purpose|by design|i (?:kept|left|recommend)|i'd recommend",
-    "the (?:best|right|cleanest|simplest|better|safest|proper) (?:\\w+ )?"
-    "(?:fix|way|approach|option|solution|place|choice)",
+    r"(?:i|we)(?:'ve| have)? (?:decided|chose|picked|opted|settled on|kept|left)|decision(?=:)",
+    r"decided (?:to|on|against)|(?:go|going|went) with|(?:i|we)(?:'d)? recommend",
+    r"(?:i|we)'ll use .* (?:because|since|so|which)|my recommendation",
+    r"(?:i|we|let me|us(?:e|es|ed|ing)|keep\w*|stor\w+|now)\b[^;:]{1,120} (?:instead|rather than)",
+    r"switch(?:ed|ing) (?:\S+ ){0,6}to|in favou?r of|intentional(?:ly)?|deliberately",
+    r"on purpose|by design|(?:is|as) the (?:right|best|cleanest|simplest|safest|better) \w+",
+    r"the (?:best|right|cleanest|simplest|better|safest|proper) (?:\w+ )?"
+    "(?:fix|way|approach|option|solution|choice)",
     "entschieden|entscheidung|stattdessen|(?:an)?statt|gewählt|bewusst|absichtlich|ich nehme",
 )
+HEDGE = _anywhere("the (?:issue|problem) (?:is|might|may)|might|maybe|i need to|vielleicht")
 CAUSE = _anywhere(
     "root cause|the (?:real |actual |main )?(?:issue|problem|bug|cause|reason|culprit) (?:is|was)",
     "because|caused by|turn(?:s|ed) out|due to|ursache|liegt (?:an|daran)|lag (?:an|daran)|weil",
 )
 DEAD_END = _anywhere(
-    "dead[ -]end|revert(?:ed|ing)?|roll(?:ed|ing) (?:\\w+ )?back|back(?:ed|ing) (?:\\w+ )?out",
+    "dead[ -]end|revert(?:ed|ing)|(?:me|i'll|to) revert",
+    "roll(?:ed|ing) (?:\\w+ )?back|back(?:ed|ing) (?:\\w+ )?out",
     "abandon\\w*|gave up|giving up|ruled out|undid|undoing|scrap(?:ped|ping)|red herring",
     "(?:did|does|do|would|will|wo|can|could) ?n[o']t (?:\\w+ly )?(?:work|help|solve|fix|scale)",
     "(?:was|is|were|are) ?n[o']t (?:\\w+ )?(?:enough|sufficient|viable|feasible|needed|the cause)",
     "too (?:slow|brittle|fragile|complex|expensive|risky|late|broad|aggressive)|made .{1,30} worse",
     "(?:i|we) (?:first |also |initially |had )?tried|tried \\w+ing|no effect|no luck",
-    "(?:approach|attempt|idea|first fix|workaround)\\w* (?:\\w+ ){0,3}(?:dropped|failed|fails)",
+    "(?:approach|attempt|idea|first fix|workaround)\\w* (?:\\w+ ){0,3}(?:dropped|failed)",
     "(?:i|we)(?:'ve| have)? (?:dropped|skipped|rejected|discarded)|i was wrong|my mistake",
-    "(?:we|you) don't need|no longer needed|unnecessary|redundant|wrong approach|not worth",
+    "we don't need(?! \\w+ for)|wrong approach|(?:is|was)(?: not|n't) worth it",
+    r"(?:remov|delet|dropp|clean)\w* (?:\S+ ){1,3}(?:unnecessary|redundant)",
     "sackgasse|verworfen|rückgängig|zurückgenommen|aufgegeben|zu langsam|(?:aus)?probiert",
     "(?:funktioniert|klappt|hilft|half)e? (?:\\w+ )?nicht|nicht (?:funktioniert|geholfen)",
 )
 NEXT_STEP = re.compile(
     r"\A\W*(?:next(?: up)?[:,]|to-?do|(?:please )?re-?run|try|remaining|left to do|offen:)"
-    r"|\b(?:next (?:\w+ )?(?:steps?|thing|task|move|addition)|follow-?ups?|still (?:needs?|to do)"
+    r"|\b(?:next (?:\w+ )?(?:steps?|thing|task|move|addition)|(?:as a|possible) follow-?up"
+    r"|still (?:needs?|to do)"
     r"|remains? to|(?:you|we)(?:'ll| will| may| might| still)? (?:need|want) to (?!know)"
     r"(?=re|run|add|set|update|commit|push|deploy)|ready (?:to|for) \w+"
     r"|als nächstes|nächste[rn]? schritte?|muss noch|müssen noch|fehlt noch|bleibt noch)\b"
+)
+DEFERRED = _anywhere(
+    r"(?:in|as|for) an? (?:follow-?up|separate|later|future) (?:pr|change|commit|step|task|pass)",
+    r"as a follow-?up|for later",
+    r"not (?:in|part of) this (?:pr|change|commit)|out of scope|deferred|postponed",
+    r"next (?:\w+ )?addition|will (?:still )?need an?|will need [\w-]+ (?:when|before|once)",
+    "später|verschoben|separaten? (?:pr|schritt)",
 )
 CAVEAT = _anywhere(
     "(?:have|has|did|could|was|were) ?n[o']t (?:yet |been |able to )*"
@@ -146,14 +177,16 @@ DONE = _anywhere(
     "hinzugefügt|behoben|umgestellt|erstellt|geändert|entfernt|ersetzt|jetzt|grün",
 )
 CONCLUSION = _opening(
-    "so|in short|(?:the )?short (?:version|answer)|bottom line|overall|net|tl;?dr|conclusion",
+    "so(?! if| for)|in short|my (?:take|inference|conclusion|read)|the main result",
+    "(?:the )?short (?:version|answer)|bottom line|overall|net|tl;?dr|conclusion",
     "(?:my )?recommendation|fazit|kurz gesagt|also:",
 )
 
 # What headings announce
 
 NEXT_HEADING = _anywhere(
-    "next|to-?do|remaining|follow-?ups?|pending|open|left|not done|nächste\\w*|offen\\w*"
+    r"next(?: \w+)?\W*$|to-?do|remaining|follow-?ups?|pending|(?:still|^)\W?open|left to|not done",
+    r"nächste\w*|offene?\b",
 )
 DECISION_HEADING = _anywhere("decisions?|rationale|entscheidung\\w*")
 DEAD_END_HEADING = _anywhere("dead ends?|tried|did ?n[o']t work|rejected|sackgassen?|verworfen")

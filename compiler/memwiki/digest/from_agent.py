@@ -2,174 +2,197 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import dataclass
 
 from memwiki.digest import cues
 from memwiki.digest.facts import Fact, Section
-from memwiki.digest.prose import LONGEST_SENTENCE, Sentence, sentences, shorten
+from memwiki.digest.prose import shorten
 from memwiki.digest.requests import read_request
+from memwiki.digest.statements import Statement, statements
 from memwiki.digest.turns import Turn
 
 # A commit or a pull request, which the next agent cannot guess.
 _REFERENCE = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,12}\b|/(?:pull|merge_requests)/\d")
-_AFTER_THE_PROMPT = 100  # places within a turn
-_AFTER_THE_NOTES = 10_000
 _MOST_NOTES = 60
-_WEIGHT_OF_SUMMARY = {"recap": 8.0, "compaction": 3.0, "plan": 3.5, "report": 3.0}
+_LESSONS = {Section.DEAD_ENDS: 6.5, Section.DECISIONS: 5.0}
+_WEIGHT_OF_SUMMARY = {"recap": 9.0, "plan": 4.0, "compaction": 3.0, "report": 3.0}
+_LABEL_OF_SUMMARY = {"plan": "Approved plan: ", "report": "Subagent: "}
+# Where each kind of text stands within a turn, after the prompt.
+_REPLIES, _SUMMARIES, _NOTES = 1_000, 800_000, 900_000
 
 
-def agent_facts(turns: list[Turn], recency: list[float], current: int) -> Iterator[Fact]:
-    """`current` is the turn from which on the agent's words describe the present."""
-    last_edit = max((index for index, turn in enumerate(turns) if turn.edits), default=current)
+@dataclass(frozen=True)
+class Moment:
+    """A turn, and how much it still bears on the present."""
+
+    turn: Turn
+    index: int
+    recency: float
+    is_present: bool  # it belongs to the current request
+    leads_up: bool  # the current request follows from it
+    is_last: bool
+    later_edits: int  # how many later turns edited files
+
+    @property
+    def weight(self) -> float:
+        """That of its reply's first statement."""
+        if self.is_present:
+            return 13.0
+        if self.turn.edits:
+            return (7.0 + 3.0 / (1 + self.later_edits)) * self.recency
+        # An answer that led to nothing matters less, the more work has followed it.
+        return 8.0 if self.leads_up else (2.0 + 2.0 / (1 + self.later_edits / 2)) * self.recency
+
+    @property
+    def is_open(self) -> bool:
+        """What was left open at or after the last edits is likely to be open still."""
+        return self.is_last or (not self.later_edits and (self.turn.edits or self.is_present))
+
+    @property
+    def is_recent(self) -> bool:
+        """Too little has been done since for what it put off to be done by now."""
+        return self.later_edits <= 2
+
+    @property
+    def home(self) -> Section:
+        return Section.STATE if self.is_present else Section.STORY
+
+    def fact(self, section: Section, text: str, weight: float, place: int) -> Fact:
+        return Fact(section, text, weight, self.index, place, leads=place == _REPLIES)
+
+
+def agent_facts(turns: list[Turn], recency: list[float], current: range) -> Iterator[Fact]:
+    # The answers that led up to a request are history once it has been worked on.
+    present = next((at for at in current if turns[at].edits), current[-1] if current else 0)
+    # A request that has no answer yet leaves the turn before it as the last known state.
+    answered = [index for index, turn in enumerate(turns) if turn.replies or turn.notes]
+    present = min([present, *answered[-1:]])
     for index, turn in enumerate(turns):
-        is_present = index >= current
-        # What was open after the last edits is likely to be open still.
-        openness = 1.0 if index == len(turns) - 1 else 0.8 if index >= last_edit else 0.0
-        weight = 13.0 if is_present else (7.0 if turn.edits else 4.0) * recency[index]
-        for number, reply in enumerate(turn.replies):
-            start = _AFTER_THE_NOTES * (number + 1)
-            yield from _reply(
-                reply, turn, index, start, weight, is_present, openness, recency[index]
-            )
-        yield from _notes(turn, index, recency[index], is_last=index == len(turns) - 1)
-        yield from _summaries(turn, index, recency[index], is_present=is_present)
-
-
-@lru_cache(maxsize=16_384)
-def section_of(sentence: Sentence) -> Section | None:
-    """The section that a sentence's own words or its heading ask for."""
-    folded, heading = sentence.folded, cues.normalise(sentence.heading[-40:])
-    if sentence.listed and cues.NEXT_HEADING.search(heading):
-        return Section.NEXT
-    if folded.endswith("?") or cues.OFFER.search(folded):
-        return Section.QUESTIONS
-    if cues.DEAD_END.search(folded) or cues.DEAD_END_HEADING.search(heading):
-        return Section.DEAD_ENDS
-    if cues.NEXT_STEP.search(folded):
-        return Section.NEXT
-    if cues.DECISION.search(folded) or cues.DECISION_HEADING.search(heading):
-        return Section.DECISIONS
-    return Section.STATE if cues.CAVEAT.search(folded) else None
-
-
-def _reply(
-    reply: str,
-    turn: Turn,
-    index: int,
-    start: int,
-    weight: float,
-    is_present: bool,
-    openness: float,
-    recency: float,
-) -> Iterator[Fact]:
-    found = [it for it in sentences(reply) if section_of(it) or not _is_narration(it)]
-    home = Section.STATE if is_present else Section.STORY
-    for at, sentence in enumerate(found):
-        section, place = section_of(sentence), start + at
-        text = _standing_alone(found, at, turn)
-        share = _prominence(sentence, at, len(found))
-        if section in (Section.DECISIONS, Section.DEAD_ENDS):
-            is_lead = at == 0 and is_present and section == Section.DECISIONS
-            own = (
-                (6.5 if section == Section.DEAD_ENDS else 5.0) * recency * (0.8 + 0.2 * turn.edits)
-            )
-            yield Fact(home if is_lead else section, text, max(own, weight * share), index, place)
-        elif section == Section.QUESTIONS:
-            # A later prompt has answered it.
-            yield Fact(section, text, 6.0 * (openness == 1.0), index, place)
-        elif section and openness:
-            yield Fact(section, text, max(9.0 * openness, weight * share), index, place)
-        elif section:
-            yield Fact(home, text, max(3.0 * recency, weight * share), index, place)
-        else:
-            text = text if at else sentence.text
-            yield Fact(home, text, weight * share, index, place)
-
-
-def _prominence(sentence: Sentence, at: int, count: int) -> float:
-    """A reply gives its answer first, and often sums up at the end."""
-    if at == 0:
-        return 1.0
-    share = 0.62 / (1 + at / 3)
-    if _REFERENCE.search(sentence.text):
-        return max(share, 0.7)
-    if cues.CONCLUSION.match(sentence.folded) or (at >= count - 2 and not sentence.listed):
-        share = max(share, 0.4)
-    tells = cues.DONE.search(sentence.folded) or cues.CAUSE.search(sentence.folded)
-    return share * (1.3 if tells else 1.0)
-
-
-def _notes(turn: Turn, index: int, recency: float, *, is_last: bool) -> Iterator[Fact]:
-    notes = turn.notes[-_MOST_NOTES:]
-    for number, note in enumerate(notes):
-        found = sentences(note)[:20]
-        is_last_word = not turn.replies and number == len(notes) - 1
-        for at, sentence in enumerate(found):
-            section, place = section_of(sentence), _AFTER_THE_PROMPT + 20 * number + at
-            if section in (Section.DECISIONS, Section.DEAD_ENDS):
-                if cues.LOOKING.search(sentence.folded):
-                    continue
-                weight = 6.0 if section == Section.DEAD_ENDS else 3.2
-                yield Fact(
-                    section, _standing_alone(found, at, turn), weight * recency, index, place
-                )
-            elif is_last and not turn.replies:
-                # The turn broke off, so its notes are all that is known of it.
-                intends = section == Section.NEXT or _is_narration(sentence)
-                weight = (10.0 if is_last_word else 0.0 if intends else 5.0) / (1 + at / 4)
-                weight /= 1 + (len(notes) - 1 - number) / 3
-                home = Section.NEXT if intends else Section.STATE
-                yield Fact(home, sentence.text, weight, index, place)
-            elif not _is_narration(sentence):
-                explains = cues.CAUSE.search(sentence.folded)
-                weight = 3.0 if (is_last_word and at == 0) or explains else 1.2 * (at == 0)
-                yield Fact(Section.STORY, sentence.text, weight * recency, index, place)
-
-
-def _summaries(turn: Turn, index: int, recency: float, *, is_present: bool) -> Iterator[Fact]:
-    """Recaps, compaction summaries, approved plans and subagents' reports."""
-    for kind, weight in _WEIGHT_OF_SUMMARY.items():
-        for text in turn.texts(kind)[-3:]:
-            found = sentences(summary_part(text))
-            for at, sentence in enumerate(found[:40]):
-                section = section_of(sentence)
-                is_open = section in (Section.NEXT, Section.QUESTIONS, Section.STATE)
-                if _is_narration(sentence) or (is_open and not is_present):
-                    continue
-                share = 1.3 if section else 1 / (1 + at / 3)
-                home = Section.STATE if is_present and kind == "recap" else Section.STORY
-                label = {"plan": "Approved plan: ", "report": "Subagent: "}.get(kind, "") * (
-                    at == 0
-                )
-                worth = weight * share * (1.0 if is_present else 0.6 * recency)
-                place = _AFTER_THE_NOTES * 9 + at if kind == "recap" else _AFTER_THE_NOTES // 2 + at
-                yield Fact(section or home, label + sentence.text, worth, index, place)
+        later_edits = sum(later.edits for later in turns[index + 1 :])
+        is_last = index == len(turns) - 1
+        moment = Moment(
+            turn, index, recency[index], index >= present, index in current, is_last, later_edits
+        )
+        for number, reply in enumerate(turn.replies, 1):
+            yield from _reply(moment, reply, _REPLIES * number)
+        yield from _notes(moment)
+        yield from _summaries(moment)
 
 
 def summary_part(text: str) -> str:
     """A compaction summary without the scratch work and the harness's words around it."""
     text = text.rpartition("<summary>")[2].partition("</summary>")[0]
     head, has_label, rest = text.partition("Summary:\n")
-    return rest if has_label and head.startswith(("This session is being", "Analysis")) else text
+    return rest if has_label and (len(head) < 400 or "Analysis:" in head) else text
 
 
-def _is_narration(sentence: Sentence) -> bool:
-    return bool(cues.NARRATION.match(sentence.folded))
+def _reply(moment: Moment, reply: str, start: int) -> Iterator[Fact]:
+    found = [it for it in statements(reply) if it.section or not it.narrates]
+    for at, statement in enumerate(found):
+        section, text = statement.section, statement.text
+        weight = moment.weight * _prominence(found, at)
+        if section in _LESSONS and not (
+            at == 0 and moment.turn.edits and section != Section.DEAD_ENDS
+        ):
+            text = _with_question(statement, moment.turn) if at == 0 else text
+            weight = max(weight, _LESSONS[section] * moment.recency * _substance(statement))
+        elif moment.is_recent and cues.DEFERRED.search(statement.folded):
+            section, weight = Section.NEXT, max(weight, 6.0 * moment.recency)
+        elif section == Section.QUESTIONS:
+            weight = 6.0 * moment.is_last  # else a later prompt has answered it
+        elif section in (Section.NEXT, Section.STATE) and moment.is_open:
+            weight = max(weight, 12.0 if moment.is_last else 9.0)
+        elif section in (Section.NEXT, Section.STATE):
+            caveat = 7.0 if section == Section.STATE and moment.turn.edits else 3.0
+            section, weight = (
+                moment.home,
+                max(weight, caveat * moment.recency / (1 + moment.later_edits / 2)),
+            )
+        else:
+            section = moment.home
+        yield moment.fact(section, text, weight, start + at)
 
 
-def _standing_alone(found: tuple[Sentence, ...] | list[Sentence], at: int, turn: Turn) -> str:
-    """Add what a "that" refers to, and the reason that follows a short verdict."""
-    sentence = found[at]
-    text = sentence.text
-    following = found[at + 1] if at + 1 < len(found) else None
-    is_verdict = section_of(sentence) == Section.DEAD_ENDS and len(text) < 80
-    if is_verdict and following and not following.opens_paragraph and not section_of(following):
-        text = text if _is_narration(following) else f"{text} {following.text}"
-    if cues.ANAPHOR.match(sentence.folded):
-        asked = read_request(turn.prompt).text
-        if not sentence.opens_paragraph and at and not _is_narration(found[at - 1]):
-            before = found[at - 1].text
-            text = f"{before} {text}" if len(before) + len(text) < LONGEST_SENTENCE else text
-        elif is_verdict and at == 0 and asked.endswith("?"):
-            text = f"Asked “{shorten(asked, 160)}” {text}"
-    return text
+def _prominence(found: list[Statement], at: int) -> float:
+    """A reply gives its answer first, or just after a vague opening, and often sums up last."""
+    statement, count = found[at], len(found)
+    if at == 0 or (at == 1 and (not found[0].is_specific or len(found[0].text) < 60)):
+        return _substance(statement) * 0.9**at
+    is_fragment = statement.listed and not statement.text.endswith(".")
+    share = (0.45 if is_fragment else 0.62) / (1 + at / 4)
+    if _REFERENCE.search(statement.text):
+        return max(share, 0.7)
+    if cues.CONCLUSION.match(statement.folded):
+        share = max(share, 0.8)
+    elif at >= count - 2 and not statement.listed:
+        share = max(share, 0.35)
+    tells = cues.DONE.search(statement.folded) or cues.CAUSE.search(statement.folded)
+    return share * (1.4 if tells else 1.0) * _substance(statement)
+
+
+def _substance(statement: Statement) -> float:
+    """Low for what says little, or leans on something that may not be chosen."""
+    length = min(1.0, 0.55 + len(statement.text.encode()) / 200)
+    return (
+        length * (1.0 if statement.is_specific else 0.8) * (0.75 if statement.refers_back else 1.0)
+    )
+
+
+def _notes(moment: Moment) -> Iterator[Fact]:
+    turn, notes = moment.turn, moment.turn.notes[-_MOST_NOTES:]
+    causes = (
+        at for at in reversed(range(len(notes))) if cues.CAUSE.search(cues.normalise(notes[at]))
+    )
+    last_cause = next(causes, None)
+    for number, note in enumerate(notes):
+        age = len(notes) - 1 - number
+        for at, statement in enumerate(statements(note)[:20]):
+            section, place = statement.section, _NOTES + 20 * number + at
+            if section in _LESSONS:
+                text = _with_question(statement, turn) if number == at == 0 else statement.text
+                # A choice made in passing counts for less than one that a reply reports.
+                weight = _LESSONS[section] * (0.7 if section == Section.DECISIONS else 1.0)
+                weight *= moment.recency * (_substance(statement) if text == statement.text else 1)
+                yield moment.fact(section, text, weight, place)
+            elif moment.is_last and not turn.replies:
+                # The turn broke off, so its notes are all that is known of it.
+                intends = section == Section.NEXT or statement.narrates
+                weight = (11.0 if age == 0 else 0.0 if intends else 7.0) / (1 + at / 4 + age / 3)
+                yield moment.fact(
+                    Section.NEXT if intends else Section.STATE, statement.text, weight, place
+                )
+            elif not (statement.narrates or cues.UNDER_WAY.search(statement.folded)):
+                sums_up = age == at == 0 and not turn.replies
+                # Of the explanations in a long hunt, the last is the one that held.
+                explains = number == last_cause and cues.CAUSE.search(statement.folded)
+                weight = 3.6 if sums_up or explains else 1.9 * (at == 0 and age < 8)
+                weight *= moment.recency * _substance(statement)
+                yield moment.fact(Section.STORY, statement.text, weight, place)
+
+
+def _summaries(moment: Moment) -> Iterator[Fact]:
+    """Recaps, compaction summaries, approved plans and subagents' reports."""
+    for kind, weight in _WEIGHT_OF_SUMMARY.items():
+        is_pending = kind == "plan" and not (moment.turn.edits or moment.later_edits)
+        is_state = kind == "recap" and moment.is_present
+        home = Section.NEXT if is_pending else Section.STATE if is_state else Section.STORY
+        fading = 2.0 if is_pending else 1.0 if moment.is_present else 0.5 * moment.recency
+        for text in moment.turn.texts(kind)[-3:]:
+            found = [it for it in statements(summary_part(text))[:40] if not it.narrates]
+            for at, statement in enumerate(found):
+                section = statement.section
+                if section and section not in _LESSONS and not moment.is_open:
+                    continue
+                worth = (
+                    weight * fading * (1.3 if section else 1 / (1 + at / 3)) * _substance(statement)
+                )
+                labelled = _LABEL_OF_SUMMARY.get(kind, "") * (at == 0) + statement.text
+                yield moment.fact(section or home, labelled, worth, _SUMMARIES + at)
+
+
+def _with_question(statement: Statement, turn: Turn) -> str:
+    """A turn that opens with "That is too brittle" speaks of what the user has just asked."""
+    asked = read_request(turn.prompt).text
+    if statement.refers_back and asked.endswith("?"):
+        return f"“{shorten(asked, 160)}” → {statement.text}"
+    return statement.text

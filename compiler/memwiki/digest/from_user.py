@@ -4,30 +4,55 @@ from collections.abc import Iterator
 
 from memwiki.digest import cues
 from memwiki.digest.facts import Fact, Section
-from memwiki.digest.prose import sentences, shorten
+from memwiki.digest.prose import shorten
 from memwiki.digest.requests import Request, read_request
+from memwiki.digest.statements import statements
 from memwiki.digest.turns import Turn
 
-_MOST_SENTENCES = 30
+_MOST_SENTENCES = 60
+_BRIEF_CHARACTERS = 400
 
 
 def goal_turn(turns: list[Turn]) -> int | None:
     """The first turn that names a task; failing that, the first that says anything."""
     requests = [read_request(turn.prompt) for turn in turns]
-    named = (index for index, request in enumerate(requests) if request.names_task)
+    named = (
+        index for index, request in enumerate(requests) if request.names_task or request.pasted
+    )
     spoken = (index for index, request in enumerate(requests) if request.topic_words)
     return next(named, next(spoken, None))
 
 
-def current_turn(turns: list[Turn]) -> int | None:
-    """The last turn that names a task or accepts a proposal: "commit" does neither."""
-    for index in reversed(range(len(turns))):
-        request = read_request(turns[index].prompt)
-        if request.names_task or request.pasted_error or accepted_proposal(turns, index):
-            return index
-        if request.topic_words and turns[index].edits:
-            return index
-    return None
+def current_turns(turns: list[Turn]) -> range:
+    """The last task, with the prompts that led up to it if it does not explain itself."""
+    last = next((at for at in reversed(range(len(turns))) if _sets_task(turns, at)), None)
+    if last is None:
+        return range(0)
+    first = last
+    while first and last - first < 2 and _leans_on_previous(turns, first):
+        first -= 1
+    return range(first, last + 1)
+
+
+def _sets_task(turns: list[Turn], index: int) -> bool:
+    """Housekeeping such as "commit that" sets none."""
+    turn, request = turns[index], read_request(turns[index].prompt)
+    if turn.edits and request.topic_words:
+        return True
+    if _is_housekeeping(request):
+        return False
+    return bool(request.names_task or request.pasted or accepted_proposal(turns, index))
+
+
+def _leans_on_previous(turns: list[Turn], index: int) -> bool:
+    request = read_request(turns[index].prompt)
+    agrees = request.topic_words <= 6 and cues.ASSENT.match(cues.normalise(request.text))
+    is_aside = turns[index].interjected and turns[index - 1].ending != "interrupt"
+    return bool(agrees or is_aside or _is_housekeeping(request) or not request.names_task)
+
+
+def _is_housekeeping(request: Request) -> bool:
+    return len(request.text) < 120 and bool(cues.HOUSEKEEPING.search(cues.normalise(request.text)))
 
 
 def accepted_proposal(turns: list[Turn], index: int) -> str:
@@ -35,8 +60,8 @@ def accepted_proposal(turns: list[Turn], index: int) -> str:
     request = read_request(turns[index].prompt)
     if not index or request.topic_words > 4 or not cues.ASSENT.match(cues.normalise(request.text)):
         return ""
-    ending = sentences("\n\n".join(turns[index - 1].replies))[-3:]
-    offers = [it for it in ending if it.text.endswith("?") or cues.OFFER.search(it.folded)]
+    ending = statements("\n\n".join(turns[index - 1].replies))[-3:]
+    offers = [it for it in ending if it.section in (Section.QUESTIONS, Section.NEXT)]
     return offers[-1].text if offers else ""
 
 
@@ -45,29 +70,34 @@ def main_sentence(request: Request) -> int:
 
     def strength(index: int) -> int:
         folded = cues.normalise(request.sentences[index])
-        return bool(cues.REQUEST.search(folded)) + bool(cues.WORK.search(folded))
+        return 2 * bool(cues.REQUEST.search(folded)) + bool(cues.WORK.search(folded))
 
     return max(range(min(len(request.sentences), 3)), key=strength, default=0)
 
 
 def user_facts(turns: list[Turn], recency: list[float]) -> Iterator[Fact]:
-    goal, current = goal_turn(turns), current_turn(turns)
+    goal, current = goal_turn(turns), current_turns(turns)
     for index, turn in enumerate(turns):
         request = read_request(turn.prompt)
         proposal = accepted_proposal(turns, index)
-        if index in (goal, current):
+        if index == goal or index in current:
             section, weight = Section.GOAL if index == goal else Section.CURRENT, 14.0
         else:
             section, weight = Section.STORY, _importance(turns, index) * recency[index]
-        if proposal:
+        if proposal and (request.topic_words < 3 or index in current):
             agreed = f"Agreed to: {proposal}"
-            yield Fact(section, agreed, weight if index == current else weight / 2, index, 99)
-        if request.topic_words or (proposal and index == current):
+            yield Fact(section, agreed, weight if index in current else weight / 2, index, 99)
+        if request.topic_words or (proposal and index in current):
             yield from _sentences(turn, index, section, weight)
-        if request.pasted_error:
-            error = request.pasted_error.replace("`", "'")
-            share = 0.6 if index in (goal, current) or not request.sentences else 0.3
-            yield Fact(section, f"Pasted: `{error}`", weight * share, index, 98)
+        if request.pasted:
+            share = 0.6 if section != Section.STORY else 0.3 if request.sentences else 0.45
+            yield Fact(
+                section,
+                f"Pasted: {request.pasted}",
+                weight * share,
+                index,
+                98,
+            )
         for answer in "\n".join(turn.texts("answer")).splitlines():
             yield Fact(Section.DECISIONS, f"The user chose: {shorten(answer)}", 8, index)
 
@@ -78,7 +108,10 @@ def _importance(turns: list[Turn], index: int) -> float:
     was_taken_up = index + 1 < len(turns) and bool(accepted_proposal(turns, index + 1))
     if turn.edits or turn.interjected or was_taken_up:
         return 7.0
-    return 3.5 if read_request(turn.prompt).text.endswith("?") else 4.5
+    request = read_request(turn.prompt)
+    asks_for_work = cues.REQUEST.search(cues.normalise(request.text))
+    weight = 5.0 if "?" not in request.text else 3.8 if asks_for_work else 2.4
+    return weight * min(1.0, 0.5 + request.topic_words / 16)
 
 
 def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Iterator[Fact]:
@@ -87,18 +120,27 @@ def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Itera
     rules = 0
     for place, sentence in enumerate(request.sentences[:_MOST_SENTENCES]):
         share = 1.0 if place == main else 0.75 / (1 + max(place - 1, 0) / 3)
+        share *= 0.6 if request.is_document and place != main and section != Section.GOAL else 1
+        if not read_request(sentence).topic_words and len(request.sentences) > 1:
+            continue  # "Thanks."
         states_task = place == main and section != Section.STORY
         if not states_task and _is_constraint(sentence, turn, place):
             strength = max(8.5 / (1 + rules / 6), weight * share)
             yield Fact(Section.CONSTRAINTS, sentence, strength, index, place, quoted=True)
             rules += 1
         else:
-            yield Fact(section, sentence, weight * share, index, place, quoted=True)
+            yield Fact(section, sentence, weight * share, index, place, True, leads=place == main)
 
 
 def _is_constraint(sentence: str, turn: Turn, place: int) -> bool:
     folded = cues.normalise(sentence)
     if folded.endswith("?") and not cues.REQUEST.search(folded):
         return False
-    corrects = place == 0 and (turn.interjected or bool(cues.CORRECTION.match(folded)))
-    return corrects or bool(cues.RULE.search(folded))
+    request, commands = read_request(turn.prompt), cues.IMPERATIVE.match(folded)
+    if request.is_document:
+        return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
+    is_brief = len(request.text) < _BRIEF_CHARACTERS
+    corrects = place == 0 and ((turn.interjected and is_brief) or cues.CORRECTION.match(folded))
+    limits = cues.LIMIT.search(folded) and not cues.REPORT.search(folded)
+    is_own = is_brief or commands or cues.PERSONAL.search(folded)
+    return bool(corrects or (limits and is_own) or cues.RULE.search(folded))

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from memwiki.digest import cues
 from memwiki_hooks.text import GAP, one_line
 
 LONGEST_SENTENCE = 420
-_SHORTEST_SENTENCE = 24  # "Not quite." means nothing without what follows
 _LONGEST_LIST = 330
 _LONGEST_INLINE_CODE = 130
 
@@ -18,7 +16,9 @@ _HEADING = re.compile(r"#{1,6}\s+(.*)|\W{0,3}\*\*([^*]{1,60}[^*.!])\*\*:?")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\(([^()\n]{1,400})\)")
 _NOT_PROSE = re.compile(r"\||[-=*_]{3,}$|::[\w-]+\{|</?[\w-]+>$")  # tables, rules, directives
 _DECORATION = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff] ?")
-_STRONG = re.compile(r"(`[^`]*`)|\*\*(?=\S)(.+?)(?<=\S)\*\*")
+_EMPHASIS = re.compile(
+    r"(`[^`]*`)|(?<![\w*/])(\*{1,2})(?=[\w`\"“#])([^*]{1,300}?)(?<=\S)\2(?![\w*])"
+)
 _SENTENCE_END = re.compile(r"`[^`]*`|(?P<end>[.!?][\"”')]?(?= )|[。！？])")
 _ABBREVIATION = re.compile(r"(?i)(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|z\. ?b|bzw|d\.h|ca|\w)|\.)\.$")
 
@@ -30,10 +30,6 @@ class Sentence:
     opens_paragraph: bool = True
     listed: bool = False
 
-    @property
-    def folded(self) -> str:
-        return cues.normalise(self.text)
-
 
 @dataclass
 class _Block:
@@ -41,7 +37,6 @@ class _Block:
     text: str
 
 
-@lru_cache(maxsize=4096)
 def sentences(markdown: str) -> tuple[Sentence, ...]:
     found: list[Sentence] = []
     blocks, heading, lead_in = list(_blocks(markdown)), "", ""
@@ -69,8 +64,7 @@ def split(paragraph: str) -> list[str]:
     parts, start = [], 0
     for match in _SENTENCE_END.finditer(paragraph):
         part = paragraph[start : match.end()].strip()
-        is_long = len(part) >= _SHORTEST_SENTENCE or not part.isascii()
-        if match["end"] and is_long and not _ABBREVIATION.search(part[-8:]):
+        if match["end"] and not _ABBREVIATION.search(part[-8:]):
             parts.append(part)
             start = match.end()
     return [*parts, rest] if (rest := paragraph[start:].strip()) else parts
@@ -91,12 +85,12 @@ def shorten(text: str, limit: int = LONGEST_SENTENCE) -> str:
 def without_links(text: str) -> str:
     """A link to a file gives its label. An address stays, since it cannot be found again."""
 
-    def plain(link: re.Match[str]) -> str:
+    def label_of(link: re.Match[str]) -> str:
         label, target = link.groups()
         is_address = target.startswith(("http://", "https://")) and target != label
         return f"{label} ({target})" if is_address else label
 
-    return _LINK.sub(plain, text) if "](" in text else text
+    return _LINK.sub(label_of, text) if "](" in text else text
 
 
 def _blocks(markdown: str) -> Iterator[_Block]:
@@ -111,12 +105,12 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             code += [line] if line and not line.startswith("#") else []
         elif line and not _NOT_PROSE.match(line):
             if heading := _HEADING.fullmatch(line):
-                yield _Block("heading", _plain(heading[1] or heading[2] or ""))
+                yield _Block("heading", plain(heading[1] or heading[2] or ""))
             else:
                 mark = LIST_MARK.match(line)
                 is_item = mark or _DECORATION.match(line)
                 yield _Block(
-                    "item" if is_item else "text", _plain(line[mark.end() if mark else 0 :])
+                    "item" if is_item else "text", plain(line[mark.end() if mark else 0 :])
                 )
 
 
@@ -130,10 +124,11 @@ def _without_cut_lines(text: str) -> str:
     return f"{head}{closer}{opener}\n{tail}"
 
 
-def _plain(line: str) -> str:
+def plain(line: str) -> str:
+    """One line without links, emphasis and emoji. Code spans stay."""
     text = without_links(line.lstrip("> "))
-    if "**" in text:
-        text = _STRONG.sub(lambda match: match[1] or match[2], text)
+    if "*" in text:
+        text = _EMPHASIS.sub(lambda match: match[1] or match[3], text)
     return one_line(text if text.isascii() else _DECORATION.sub("", text))
 
 
@@ -143,6 +138,7 @@ def _complete(lead_in: str, following: list[_Block]) -> tuple[str, int]:
         code = following[0].text.replace("\\\n", "").replace("\n", "; ")
         fits = 0 < len(code) <= _LONGEST_INLINE_CODE and "`" not in code and "{" not in code
         rest = following[1].text if following[1:] and following[1].text[:1].islower() else ""
+        rest = "" if rest.endswith(":") else rest
         return (f"{lead_in} `{one_line(code)}` {rest}".strip(), 1 + bool(rest)) if fits else ("", 1)
     if following and following[0].kind == "text" and len(lead_in) < 60:
         first = split(following[0].text)[:1]
@@ -160,7 +156,8 @@ def _complete(lead_in: str, following: list[_Block]) -> tuple[str, int]:
 
 
 def _is_whole(part: str) -> bool:
-    return any(map(str.isalpha, part)) and not (part.endswith("!") and len(part.split()) < 3)
+    is_cheer = part.endswith("!") and len(part.split()) < 3
+    return any(map(str.isalpha, part)) and not (is_cheer or re.fullmatch(r"\[.*\]\.?", part))
 
 
 def _capitalised(part: str) -> str:

@@ -3,32 +3,43 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from memwiki.digest import cues
-from memwiki.digest.prose import LIST_MARK, shorten, split
+from memwiki.digest.prose import LIST_MARK, plain, shorten, split
 from memwiki_hooks.text import one_line
 
 _MACHINE_LINE = re.compile(
     r"""[❯➜$%>{}\]<|+@]\s|[{}\]<"]\S*$|"[\w-]+":|\[(?!private|REDACTED|Image)|[=-]{3}|\d\d:\d\d"""
     r"""|\d{4}-\d\d-\d\d[T ]\d|Traceback|File "|(?i:error|fatal|warning|remote|panic)\b\S*:|FAIL"""
-    r"""|\S+:\d+[: ]|\w+(?:Error|Exception)\b.*:|E  |.*[{};]$"""
+    r"""|[A-Z]{4,}: .*[$/]"""
+    r"""|\S+:\d+[: ]|\w+(?:Error|Exception)\b.*:|E  |.*[{};\\]$"""
 )
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:['’.-]+[^\W\d_]+)*\W*")
 _ERROR_LINE = re.compile(r"(?i)\b(?:error|fatal|failed|failure|exception|panic|denied|rejected)\b")
 _ATTACHMENT = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]{0,30}\]")
+_INLINE_FENCE = re.compile(r"(?<=\S) ?```(?!`)|```(?=\S* )")
+_LONG_HASH = re.compile(r"\b([0-9a-f]{8})[0-9a-f]{16,}")
+_DOCUMENT_CHARACTERS = 900
 _WORD = re.compile(r"[^\W_]+")
+_CJK = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 
 
 @dataclass(frozen=True)
 class Request:
     sentences: tuple[str, ...]
-    pasted_error: str
+    pasted: str  # the gist of what was pasted, if it has one
     # The prompt in order, as (is pasted, lines), for the page that shows all of it.
     parts: tuple[tuple[bool, str], ...]
 
     @property
     def text(self) -> str:
         return " ".join(self.sentences)
+
+    @property
+    def is_document(self) -> bool:
+        """So long that it may be someone else's text, such as a review."""
+        return len(self.text) > _DOCUMENT_CHARACTERS
 
     @property
     def topic_words(self) -> int:
@@ -51,7 +62,7 @@ def read_request(prompt: str) -> Request:
     parts: list[tuple[bool, list[str]]] = []
     fenced = pasting = False
     previous = ""
-    for line in _ATTACHMENT.sub("", prompt).split("\n"):
+    for line in _INLINE_FENCE.sub("\n```\n", _ATTACHMENT.sub("", prompt)).split("\n"):
         if line.strip().startswith("```"):
             fenced, pasting = not fenced, False
             continue
@@ -62,39 +73,71 @@ def read_request(prompt: str) -> Request:
         if parts:
             parts[-1][1].append(line.rstrip())
         previous = line
+    for at, (is_pasted, lines) in enumerate(parts):
+        # Beside a paste, a line without a single small word is more of the same.
+        if not is_pasted and len(parts) > 1 and not _is_speech(" ".join(lines)):
+            parts[at] = True, lines
     typed = [line for is_pasted, lines in parts if not is_pasted for line in [*lines, ""]]
     pasted = [line for is_pasted, lines in parts if is_pasted for line in lines]
-    error = next((line for line in pasted if _ERROR_LINE.search(line)), "")
+    spoken = [shorten(part) for text in _paragraphs(typed) for part in split(text)]
+    if sum(map(len, spoken)) > _DOCUMENT_CHARACTERS:
+        spoken = [it for it in spoken if len(it.split()) > 3 or it.endswith((".", "?", "!", "。"))]
     return Request(
-        tuple(shorten(part) for text in _paragraphs(typed) for part in split(text)),
-        one_line(error if len(error) <= 160 else "…" + error[-160:].partition(" ")[2]),
-        tuple((is_pasted, "\n".join(lines).strip("\n")) for is_pasted, lines in parts),
+        tuple(spoken),
+        _gist(pasted),
+        tuple(
+            (is_pasted, "\n".join(line for _, lines in group for line in lines).strip("\n"))
+            for is_pasted, group in groupby(parts, lambda part: part[0])
+        ),
     )
+
+
+def _gist(pasted: list[str]) -> str:
+    """The first error of a log, or the first sentence of a text such as a review."""
+    lines = [one_line(_LONG_HASH.sub(r"\1…", line)).replace("`", "'") for line in pasted[:400]]
+    for line in filter(None, lines[:4]):
+        if len(line.split()) > 7 and not _is_pasted(line, "", pasting=False, first=False):
+            return f"“{shorten(plain(line.lstrip('#')), 240)}”"
+    error = next((line for line in lines if _ERROR_LINE.search(line)), "")
+    return error and f"`{error if len(error) <= 160 else '…' + error[-160:].partition(' ')[2]}`"
+
+
+def _is_speech(text: str) -> bool:
+    folded = cues.normalise(text)
+    is_plain = all(_PLAIN_WORD.fullmatch(word) or word.isalpha() for word in text.split())
+    has_cue = cues.FUNCTION_WORD.search(folded) or cues.WORK.match(folded)
+    return bool(has_cue or (is_plain and len(text.split()) > 2) or _CJK.search(text))
 
 
 def _is_pasted(line: str, previous: str, *, pasting: bool, first: bool) -> bool:
     text = LIST_MARK.sub("", line, count=1).strip() if LIST_MARK.match(line) else line.strip()
     words = re.sub("`[^`]*`", "code", text[:400]).split()
-    plain = sum(bool(_PLAIN_WORD.fullmatch(word)) or not word.isascii() for word in words)
-    is_personal = bool(cues.PERSONAL.search(cues.normalise(text))) and plain >= 3
+    ordinary = sum(bool(_PLAIN_WORD.fullmatch(word)) or not word.isascii() for word in words)
+    is_personal = bool(cues.PERSONAL.search(cues.normalise(text))) and ordinary >= 3
     if _MACHINE_LINE.match(text[:400]) and not (first and is_personal):
-        return not (first and plain >= 6 and plain >= 0.7 * len(words) and ":" not in words[0])
+        return not (
+            first and ordinary >= 6 and ordinary >= 0.7 * len(words) and ":" not in words[0]
+        )
     if first:
-        return plain == 0 and not text.startswith("/")
+        return ordinary == 0 and not text.startswith("/")
     if pasting:
+        ordinary -= text.count("--") + text.count("[")  # usage lines
         # Tools print sentences too. The user is back after a gap, or when addressing someone.
-        resumes = not previous.strip() and (is_personal or text[:1].islower() or len(text) < 120)
-        return line[0] in " \t" or plain < max(0.6 * len(words), 2) or not (resumes or is_personal)
+        resumes = not previous.strip() and not text.endswith(":") and _is_speech(text)
+        return (
+            line[0] in " \t" or ordinary < max(0.6 * len(words), 2) or not (resumes or is_personal)
+        )
     is_shouted = len(words) == 1 and not text.endswith((".", "?", "!", ":"))
-    return not LIST_MARK.match(line) and (is_shouted or plain < 0.4 * len(words))
+    return not LIST_MARK.match(line) and (is_shouted or ordinary < 0.4 * len(words))
 
 
 def _paragraphs(lines: list[str]) -> list[str]:
     """Join the lines that were only wrapped."""
     paragraphs = [""]
     for line in lines:
-        mark = LIST_MARK.match(line)
-        text = one_line(line[mark.end() if mark else 0 :]).lstrip("#> ")
+        text = plain(line.lstrip("#> "))
+        mark = LIST_MARK.match(text)
+        text = text[mark.end() if mark else 0 :]
         is_wrapped = len(paragraphs[-1]) > 50 and not paragraphs[-1].endswith((".", "?", "!", ":"))
         if text[:1].islower() and is_wrapped and not mark:
             paragraphs[-1] += f" {text}"

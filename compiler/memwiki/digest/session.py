@@ -7,7 +7,7 @@ from memwiki.digest import cues, work
 from memwiki.digest.checks import Check, last_checks
 from memwiki.digest.facts import Fact, Section
 from memwiki.digest.from_agent import agent_facts
-from memwiki.digest.from_user import current_turn, goal_turn, main_sentence, user_facts
+from memwiki.digest.from_user import current_turns, goal_turn, main_sentence, user_facts
 from memwiki.digest.prose import sentences, shorten
 from memwiki.digest.requests import read_request
 from memwiki.digest.timeline import merge
@@ -54,7 +54,7 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
         return None
     calls = [event for event in events if event["kind"] == "tool"]
     checks, files, commits = (
-        last_checks(calls),
+        last_checks(calls, root),
         work.edited_files(events, root),
         work.commits(calls),
     )
@@ -82,10 +82,7 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
 def _spoken_facts(turns: list[Turn]) -> Iterator[Fact]:
     recency = [0.65 + 0.35 * (index + 1) / len(turns) for index in range(len(turns))]
     yield from user_facts(turns, recency)
-    current = current_turn(turns) or 0
-    # A request that has no answer yet leaves the turn before it as the last known state.
-    answered = [index for index, turn in enumerate(turns) if turn.replies or turn.notes]
-    yield from agent_facts(turns, recency, min([current, *answered[-1:]]))
+    yield from agent_facts(turns, recency, current_turns(turns))
 
 
 def _recorded_facts(
@@ -97,7 +94,10 @@ def _recorded_facts(
 ) -> Iterator[Fact]:
     if ending := _abrupt_ending(turns[-1]):
         yield Fact(Section.STATE, ending, 14, len(turns), _LAST)
-    for place, todo in enumerate(work.open_todos(calls)):
+    # Agents abandon a list without closing its items.
+    working = [turn for turn in turns if turn.edits or any("todos" in it for it in turn.calls)]
+    is_kept_up = any("todos" in call for turn in working[-3:] for call in turn.calls)
+    for place, todo in enumerate(work.open_todos(calls) if is_kept_up else []):
         started = " (in progress)" if todo["status"] == "in_progress" else ""
         text = f"Todo: {one_line(todo['text'])}{started}"
         yield Fact(Section.NEXT, text, 10 / (1 + place / 5), len(turns), place)
@@ -107,8 +107,10 @@ def _recorded_facts(
         )
         yield Fact(Section.CHECKS, describe_check(check), weight * (place < 6), place=place)
     for place, file in enumerate(files):
-        weight = (7 + min(file.edits, 4)) / (1 + place / 8)
+        weight = (7 + min(file.edits, 4)) / (1 + place / 4)
         yield Fact(Section.FILES, _code(file.path), weight, place=place)
+    if branch := work.new_branch(calls):
+        yield Fact(Section.COMMITS, f"Created branch `{branch}`", 7, turn=-1)
     for age, commit in enumerate(reversed(commits)):
         name, _, subject = commit.partition(" ")
         yield Fact(
@@ -150,13 +152,20 @@ def _title(events: list[Observation], turns: list[Turn], files: list[work.Edited
     given = [event["text"] for event in events if event["kind"] == "title" and event.get("text")]
     if given:
         return shorten(one_line(given[-1]), LONGEST_TITLE)
-    if (goal := goal_turn(turns)) is not None:
-        request = read_request(turns[goal].prompt)
-        text = request.sentences[main_sentence(request)]
+    goal = goal_turn(turns)
+    request = read_request("" if goal is None else turns[goal].prompt)
+    if request.pasted and not request.names_task:
+        text = request.pasted.strip("“”")
+    elif request.sentences:
+        main = main_sentence(request)
+        is_terse = read_request(request.sentences[main]).topic_words < 3  # "Make it stream."
+        text = request.sentences[main - 1 if main and is_terse else main]
     elif said := [it for turn in turns for reply in turn.replies for it in sentences(reply)]:
         text = said[0].text
     else:
         text = f"Work on {files[0].path}" if files else one_line(turns[0].prompt)
+    if len(text) > LONGEST_TITLE and (asks := cues.REQUEST.search(cues.normalise(text))):
+        text = text[asks.start() :] if len(text) - asks.start() > 30 else text
     while (shorter := cues.COURTESY.sub("", text)) != text and len(shorter) > 10:
         text = shorter
     text = shorten(text.replace("`", ""), LONGEST_TITLE).rstrip(".:")

@@ -32,6 +32,8 @@ class Turn:
 
     def add(self, event: Observation) -> None:
         kind, text = event["kind"], event.get("text", "")
+        if kind == "compaction" and text:
+            event = {**event, "text": self._take_back_summary(text)}
         self.events.append(event)
         if kind == "note" and text:
             self.notes.append(text)
@@ -42,6 +44,14 @@ class Turn:
         elif kind in ("note", "tool") and "subagent" not in event and self.ending == "reply":
             self.ending = ""
         self.edits |= event.get("action") == "edit" and event.get("ok", True)
+
+    def _take_back_summary(self, text: str) -> str:
+        """Codex has its model write the summary as a message, then repeats it under a preface."""
+        for said in (self.replies, self.notes):
+            if said and text.endswith(said[-1]):
+                self.events = [event for event in self.events if event.get("text") != said[-1]]
+                return said.pop()
+        return text
 
 
 def split_turns(events: Iterable[Observation]) -> list[Turn]:

@@ -9,6 +9,7 @@ from memwiki_hooks.observation import Observation, Todo
 
 _SCRATCH = re.compile(r"/\.(?:claude|codex|git)/|\A/(?:private/)?(?:tmp|var/folders)/")
 _FINISHED = ("completed", "done", "deleted", "cancelled")
+_BRANCH = re.compile(r"\bgit (?:checkout -b|switch (?:-c|--create)) ([\w./-]+)")
 _UNDO = re.compile(
     r"\bgit (?:revert|restore(?! --staged)|reset --hard|checkout(?: HEAD)? (?:--|\.))"
 )
@@ -50,6 +51,13 @@ def commits(calls: Iterable[Observation]) -> list[str]:
         if "commits" in call:
             made[len(made) - ("--amend" in call.get("command", "")) :] = call["commits"]
     return list(dict.fromkeys(made))
+
+
+def new_branch(calls: Iterable[Observation]) -> str:
+    """The last branch that the session created."""
+    commands = (call["command"] for call in calls if "command" in call and call.get("ok", True))
+    names = [name for command in commands if "git" in command for name in _BRANCH.findall(command)]
+    return names[-1] if names else ""
 
 
 def open_todos(calls: Iterable[Observation]) -> list[Todo]:

@@ -1,9 +1,11 @@
 """A digest as a handoff: the facts that fit, under their headings."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from memwiki.digest.facts import Fact, Section, choose
+from memwiki.digest.facts import Fact, Section
+from memwiki.digest.selection import choose
 from memwiki.digest.session import Digest
 from memwiki.ledger.store import Header
 from memwiki.wiki.generated import generated_text
@@ -15,6 +17,7 @@ from memwiki_hooks.text import size
 
 LARGEST_HANDOFF = 6000
 _MOST_SEEN = 12
+_OWN_LABEL = re.compile(r"(?i)\A(?:next(?: steps?)?|open questions?|decision|note): +(?=.{12})")
 _ONE_LINE_PER_TURN = (Section.GOAL, Section.CURRENT, Section.STORY)
 
 
@@ -23,10 +26,12 @@ def handoff_content(
 ) -> str:
     """The generated block of a handoff whose front matter holds `values`."""
 
-    def content(facts: Iterable[Fact]) -> str:
-        return render(
-            "handoff", digest=digest, header=header, link=session_link, sections=arrange(facts)
-        )
+    def content(facts: list[Fact]) -> str:
+        sections = arrange(facts)
+        unnamed = len(digest.files) - sum(fact.section == Section.FILES for fact in facts)
+        if unnamed and Section.FILES in sections:
+            sections[Section.FILES][0] += f" and {unnamed} more"
+        return render("handoff", digest=digest, header=header, link=session_link, sections=sections)
 
     def excess(text: str) -> int:
         return size(generated_text(values, text, header.id)) - LARGEST_HANDOFF
@@ -58,7 +63,7 @@ def _lines(section: Section, facts: list[Fact]) -> list[str]:
         return [", ".join(fact.text for fact in facts)]
     if section in _ONE_LINE_PER_TURN or section == Section.CONSTRAINTS:
         return [_exchange(list(turn)) for _, turn in groupby(facts, lambda fact: fact.turn)]
-    return [as_text(fact.text) for fact in facts]
+    return [as_text(_OWN_LABEL.sub("", fact.text)) for fact in facts]
 
 
 def _exchange(facts: list[Fact]) -> str:

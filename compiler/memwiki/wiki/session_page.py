@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from memwiki.digest import cues, work
+from memwiki.digest import work
 from memwiki.digest.checks import state_of
-from memwiki.digest.facts import Section, choose
-from memwiki.digest.from_agent import section_of, summary_part
-from memwiki.digest.prose import sentences, shorten
+from memwiki.digest.facts import Section
+from memwiki.digest.from_agent import summary_part
+from memwiki.digest.prose import shorten
 from memwiki.digest.requests import read_request
+from memwiki.digest.selection import choose
 from memwiki.digest.session import Digest, describe_check
+from memwiki.digest.statements import statements
 from memwiki.digest.turns import Turn
 from memwiki.ledger.store import Header
 from memwiki.wiki.handoff_page import arrange
@@ -120,17 +122,13 @@ def _step(event: Observation, room: int) -> str:
         return f"Ran {code(shorten(one_line(event['command']), 160))}."
     if event["kind"] == "note":
         return as_text(shorten(_telling(event["text"]), room // 3))
-    said = " ".join(sentence.text for sentence in sentences(summary_part(event.get("text", ""))))
+    said = " ".join(it.text for it in statements(summary_part(event.get("text", ""))))
     label = _LABELS[event.get("action") or event["kind"]]
     return f"*{label}:* {as_text(shorten(said, room // 2))}" if said else f"*{label}.*"
 
 
 def _telling(note: str) -> str:
-    return " ".join(
-        sentence.text
-        for sentence in sentences(note)
-        if section_of(sentence) or not cues.NARRATION.match(sentence.folded)
-    )
+    return " ".join(it.text for it in statements(note) if it.section or not it.narrates)
 
 
 def _fewer(steps: list[str], most: int) -> list[str]:
