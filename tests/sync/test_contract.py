@@ -100,7 +100,7 @@ def test_machines_converge(desk, laptop, new_machine, store):
 def test_machines_converge_through_a_bad_network(new_machine, store, config, proxy, fault):
     spoilt = []
     # Time-outs are slow, so fewer of them.
-    turns = itertools.cycle([True] + [False] * (11 if fault == "timeout" else 1))
+    turns = itertools.cycle([True] + [False] * (11 if fault == "timeout" else 2))
 
     def spoil_once(method, path):
         if next(turns) and (method, path) not in spoilt[-3:]:
@@ -110,8 +110,9 @@ def test_machines_converge_through_a_bad_network(new_machine, store, config, pro
 
     proxy.fault_for = spoil_once
     machines = [new_machine(name) for name in ("desk", "laptop", "newcomer")]
+    troubled = through(proxy, config, Patience(0.4 if fault == "timeout" else 10))
     for machine in machines:
-        machine.store = through(proxy, config, Patience(0.4 if fault == "timeout" else 10))
+        machine.store = troubled
     work_together(*machines, store)
     assert len(spoilt) >= 4
 

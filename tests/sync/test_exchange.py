@@ -4,10 +4,12 @@ import time
 
 import pytest
 
+from memwiki.core.errors import MemwikiError
 from memwiki.core.locks import INGEST
 from memwiki.sync import checkout, mirror
 from memwiki.sync.exchange import SyncReport
 from memwiki.sync.status import last_sync
+from memwiki.sync.store import WriteDeniedError
 from memwiki.wiki.pages import CONFLICT_MARK, parse_page
 from memwiki.wiki.records import Record, add_record
 from memwiki_hooks.compiler import is_held
@@ -196,6 +198,26 @@ def test_a_write_during_a_pull_is_merged_not_lost(desk, laptop, monkeypatch):
     monkeypatch.setattr(checkout, "holding", written_just_before)
     laptop.sync()
     assert laptop.read(PAGE) == "ONE\ntwo\nthree\nfour\nFIVE\n"
+
+
+@pytest.mark.usefixtures("shared")
+def test_an_edit_that_nobody_announced_is_merged_all_the_same(desk, laptop):
+    edit(desk, "one", "ONE")
+    edit(laptop, "five", "FIVE")
+    assert laptop.sync(expect_edits=False) == SyncReport()
+    desk.sync()
+    laptop.sync(expect_edits=False)
+    assert laptop.read(PAGE) == "ONE\ntwo\nthree\nfour\nFIVE\n"
+
+
+@pytest.mark.usefixtures("shared")
+def test_a_key_that_can_write_but_not_delete_is_a_fault(desk, store):
+    def deny():
+        raise WriteDeniedError
+
+    edit(desk, "one", "ONE")
+    with pytest.raises(MemwikiError, match="write but not delete"):
+        desk.sync(store=interrupted(store, deny, lambda verb, _: verb == "delete"))
 
 
 @pytest.mark.usefixtures("shared")

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -77,6 +78,20 @@ def test_what_was_purged_here_is_not_fetched_back(desk, config):
 
     fetch_handoffs(desk.home, config, FOLDERS)
     assert fetched(desk) == {}
+
+
+def test_nor_on_a_machine_that_cannot_publish_its_purge(desk, laptop, config):
+    desk.write(handoff(1), "secret\n")
+    desk.write(handoff(2), "harmless\n")
+    desk.write(LATEST, f"---\npath: {handoff(1)}\n---\nsecret\n")
+    desk.sync()
+    laptop.config = replace(config, read_only=True)
+    laptop.purge(handoff(1))
+    laptop.sync()
+    desk.write(handoff(2), "still harmless\n")
+    desk.sync()
+
+    assert fetch_handoffs(laptop.home, config, FOLDERS) == [handoff(2)]
 
 
 def test_a_store_that_never_answers_is_an_error_not_a_hang(home, silent_bucket):

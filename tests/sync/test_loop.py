@@ -81,15 +81,16 @@ def test_it_polls_at_once_when_the_machine_has_slept(desk, laptop, pauses, monke
 def test_pauses_grow_while_idle_and_shrink_after_a_change(desk, monkeypatch):
     waited, stop = [], threading.Event()
 
-    def wait(_loop, seconds, _stop):
+    def wait(sync_loop, seconds, _stop):
         waited.append(seconds)
         if len(waited) == 12:
             desk.write(PAGE, "text")
+            sync_loop.wake()
         if len(waited) == 13:
             stop.set()
 
     monkeypatch.setattr(SyncLoop, "_wait", wait)
     SyncLoop(desk.home, desk.config, None).run(stop)
-    assert waited[:8] == sorted(waited[:8])
+    assert waited[:6] == sorted(waited[:6])
     assert 0.8 * loop.LONGEST_PAUSE <= waited[11] <= loop.LONGEST_PAUSE
     assert waited[12] <= loop.SHORTEST_PAUSE

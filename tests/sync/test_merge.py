@@ -110,6 +110,7 @@ def test_merges_of_the_same_edits_in_another_order_do_not_clash_again():
     version("m2", b"a against c\n", "a", "c", is_merge=True)
     whole = version("m3", b"a against c against b\n", "m2", "b", is_merge=True)
 
-    (step,) = plan_merges([whole, partial], history, contents.get)
+    live = {it: contents[it.content] for it in (whole, partial)}
+    (step,) = plan_merges(live, history, contents.get)
     assert (step.content, step.clashed) == (b"a against c against b\n", False)
-    assert [step] == list(plan_merges([partial, whole], history, contents.get))
+    assert [step] == list(plan_merges(dict(reversed(live.items())), history, contents.get))

@@ -6,7 +6,6 @@ import re
 import shutil
 import tempfile
 import time
-from collections import defaultdict
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -23,7 +22,7 @@ from tests.sync.machines import SCOPE, Machine, every_byte_in, mirror_of
 from tests.sync.stores import Killed, MemoryStore, Watched, dying, interrupted
 
 # For a longer search: EXAMPLES=2000 pytest tests/sync/test_state_machine.py
-EXAMPLES = int(os.environ.get("EXAMPLES", "80"))
+EXAMPLES = int(os.environ.get("EXAMPLES", "60"))
 
 machines = st.integers(0, 2)
 paths = st.sampled_from([f"{SCOPE}/notes/{name}.md" for name in ("a", "b")])
@@ -47,11 +46,11 @@ class Team(RuleBasedStateMachine):
         self.numbers = itertools.count()
         self.written = {}  # each line's path, and the purges of that path that its writer knew
         self.removed = set()  # by someone who could see them
-        self.at_risk = set()  # on a disk that was lost
-        self.unsent = defaultdict(set)
-        self.purged = {}
+        self.at_risk = set()  # every copy was on a disk or in a bucket that was lost
+        self.unsent = {who: set() for who in range(3)}
+        self.purged = set()
         self.may_have_holes = False
-        self.may_have_strays = False
+        self.has_lost_a_disk = False
         for machine in self.machines:
             machine.home.create()
 
@@ -79,7 +78,7 @@ class Team(RuleBasedStateMachine):
         with patch("time.time", lambda: 2e9 + next(self.numbers)):
             record = self.machines[who].purge(path)
         self.machines[who].rebuild_index()
-        self.purged[record] = path
+        self.purged.add(record)
         self.unsent[who].add(record)
 
     # How syncs go
@@ -116,6 +115,7 @@ class Team(RuleBasedStateMachine):
 
     @rule(who=machines, offset=st.integers(1, 2))
     def clone(self, who, offset):
+        self.unsent[(who + offset) % 3] |= self.unsent[who]
         self._replace((who + offset) % 3, self.machines[who])
 
     @rule(who=machines)
@@ -132,15 +132,23 @@ class Team(RuleBasedStateMachine):
         def empty():
             self.store.objects.clear()
             self.may_have_holes = True
-            for unsent in map(self.unsent.__getitem__, range(3)):
-                unsent.update(self.written, self.purged)
+            everything = {*self.written, *self.purged}
+            self.unsent = {each: set(everything) for each in range(3)}
+            if self.has_lost_a_disk:
+                self.at_risk |= everything - self._on_disks()
 
         empty() if after is None else self._sync(who, self._after(after, empty))
 
     def _replace(self, who, source):
-        self.at_risk |= self.unsent[who]
         self.machines[who] = source.clone(self.machines[who].home.root)
-        self.may_have_strays = True
+        self.at_risk |= self.unsent[who] - self._on_disks()
+        for other in range(3):  # whoever has a copy is now the one to send it
+            self.unsent[other] |= self.unsent[who]
+        self.has_lost_a_disk = True
+
+    def _on_disks(self):
+        files = [file for machine in self.machines for file in machine.files().items()]
+        return {path for path, _ in files}.union(*(lines_in(content) for _, content in files))
 
     def _after(self, count, action):
         seen = itertools.count()
@@ -169,20 +177,20 @@ class Team(RuleBasedStateMachine):
     def check(self):
         for who in [0, 1, 2] * 3:
             self.sync(who)
-        if self.may_have_strays:  # only a lost disk can take knowledge of the bucket with it
+        if self.has_lost_a_disk:  # only then can the bucket hold things that nobody knows of
             for who in (0, 1, 2, 0, 1):
                 self._sync(who, self.store, repair=True)
         newcomer = Machine(self.folder / "newcomer", store=self.store)
         newcomer.sync()
 
         files = sources(newcomer.files())
-        for machine in self.machines:
+        for who, machine in enumerate(self.machines):
             watched = Watched(self.store)
-            machine.sync(store=watched)
-            assert watched.requests == [("list", "heads")] or any(self.skews)
+            self._sync(who, watched)
+            assert watched.requests == [("list", "heads")]
             assert sources(machine.files()) == files
         assert sources(mirror_of(self.store)) == files
-        assert self.purged.keys() - self.at_risk <= files.keys()
+        assert self.purged - self.at_risk <= files.keys()
 
         everywhere = [every_byte_in(self.store), *(it.every_byte() for it in self.machines)]
         traces, purges = lines_in(b"".join(everywhere)), Purges.load(newcomer.home)

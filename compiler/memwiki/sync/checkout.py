@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
@@ -16,7 +17,7 @@ from memwiki.sync.paths import Obstacles, is_handoff, is_purge
 from memwiki.sync.plan import plan_merges
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.sync.store import Progress, in_parallel
+from memwiki.sync.store import PARALLEL_REQUESTS, Progress, in_parallel
 from memwiki.wiki import layout
 from memwiki.wiki.pages import CONFLICT_MARK
 from memwiki.wiki.purges import Purges
@@ -39,7 +40,7 @@ class Change(NamedTuple):
 class Checkout:
     def __init__(self, home: Home, replica: Replica, report: SyncReport) -> None:
         self._home, self._replica, self._report = home, replica, report
-        self._files = Files(home, replica)
+        self._wiki, self._files = home.wiki, Files(home, replica)
         self.was_overtaken = False  # a local write came between reading a file and replacing it
 
     def merge(self, purges: Purges) -> None:
@@ -52,7 +53,8 @@ class Checkout:
         while paths := [path for path in replica.column(query) if not is_purge(path)]:
             with replica.atomically():
                 for path in paths:
-                    steps = plan_merges(replica.live(path), replica.history(path), replica.content)
+                    live = {it: replica.content(it.content) for it in replica.live(path)}
+                    steps = plan_merges(live, replica.history(path), replica.find_content)
                     for version, content, clashed in steps:
                         covering = tuple(sorted(purges.covering(version.path)))
                         replica.add(version._replace(purges=covering), content)
@@ -73,26 +75,32 @@ class Checkout:
             return []
         self._require_room(changes)
         self._files.renew_mark()
-        done: list[str] = []
-        for start in range(0, len(changes), _BATCH):
-            with holding(self._home, INGEST):
-                if Purges.load(self._home) != purges:
-                    self.was_overtaken = True
-                    break
-                obstacles = Obstacles(self._home.wiki)
-                batch = [it for it in changes[start : start + _BATCH] if self._apply(it, obstacles)]
-            # After a power cut, a file that is noted but empty would pass for an edit.
-            new = [it.path for it in batch if it.version and not it.before.content]
-            list(in_parallel(self._flush, new))
-            with self._replica.atomically():
-                for change in batch:
-                    if change.version:
-                        self._files.note(change.path, Seen(change.version.id, change.content))
-                    else:
-                        self._files.forget([change.path])
-            done += [change.path for change in batch]
-            progress("Writing files", len(done), len(changes))
-        return done
+        done: list[Change] = []
+        try:
+            for start in range(0, len(changes), _BATCH):
+                with holding(self._home, INGEST):
+                    if Purges.load(self._home) != purges:
+                        self.was_overtaken = True
+                        break
+                    obstacles, batch = Obstacles(self._wiki), changes[start : start + _BATCH]
+                    done.extend(change for change in batch if self._apply(change, obstacles))
+                progress("Writing files", len(done), len(changes))
+        finally:
+            self._note(done)
+        return [change.path for change in done]
+
+    def _note(self, done: list[Change]) -> None:
+        # After a power cut, a file that is noted but empty would pass for an edit. New files are
+        # flushed together, which is much quicker than one by one.
+        new = [f"{self._wiki}/{it.path}" for it in done if it.version and not it.before.content]
+        shares = (new[first::PARALLEL_REQUESTS] for first in range(PARALLEL_REQUESTS))
+        list(in_parallel(_flush, filter(None, shares)))
+        with self._replica.atomically():
+            for change in done:
+                if change.version:
+                    self._files.note(change.path, Seen(change.version.id, change.content))
+                else:
+                    self._files.forget([change.path])
 
     def _apply(self, change: Change, obstacles: Obstacles) -> bool:
         path, version, before = change
@@ -106,11 +114,11 @@ class Checkout:
                 self.was_overtaken = True
                 return False
             if version is None:
-                layout.remove(self._home.wiki, path)
+                layout.remove(self._wiki, path)
                 obstacles.look_again()
             else:
-                content = self._replica.content(version.content) or b""
-                write_atomically(self._home.wiki / path, content, durable=bool(before.content))
+                content = self._replica.content(version.content)
+                write_atomically(self._wiki / path, content, durable=bool(before.content))
                 if layout.is_page(path) and f"\n{CONFLICT_MARK}".encode() in b"\n" + content:
                     self._report.conflicts.append(path)
         except PermissionError as error:
@@ -121,26 +129,22 @@ class Checkout:
 
     def _hash_on_disk(self, path: str) -> str | None:
         try:
-            with open(f"{self._home.wiki}/{path}", "rb") as file:
+            with open(f"{self._wiki}/{path}", "rb") as file:
                 return hash_of(file.read(LARGEST_FILE + 1))
         except FileNotFoundError:
             return None
 
-    def _flush(self, path: str) -> None:
-        try:
-            descriptor = os.open(f"{self._home.wiki}/{path}", os.O_RDONLY)
-        except FileNotFoundError:
-            return
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
     def _require_room(self, changes: list[Change]) -> None:
         contents = (it.content for it in changes if it.content and it.content != it.before.content)
         needed = sum((self._replica.size_of(digest) or 0) + _BLOCK_BYTES for digest in contents)
-        if needed > shutil.disk_usage(self._home.wiki).free:
+        if needed > shutil.disk_usage(self._wiki).free:
             raise MemwikiError(
-                f"The disk of {self._home.wiki} lacks room for {needed:,} bytes of pulled files. "
+                f"The disk of {self._wiki} lacks room for {needed:,} bytes of pulled files. "
                 "Free some space."
             )
+
+
+def _flush(files: list[str]) -> None:
+    for name in files:
+        with suppress(FileNotFoundError), open(name, "rb", buffering=0) as file:
+            os.fsync(file.fileno())

@@ -42,10 +42,14 @@ def exchange(
     after_pull: AfterPull | None = None,
     *,
     repair: bool = False,
+    expect_edits: bool = True,
     progress: Progress = no_progress,
     store: Store | None = None,
 ) -> SyncReport:
-    """Hold the sync lock, and not the ingest lock. `after_pull` rebuilds the derived files."""
+    """Hold the sync lock, and not the ingest lock. `after_pull` rebuilds the derived files.
+
+    Without `expect_edits`, the wiki is only looked through when the remote has news.
+    """
     with _recording_failure(home):
         store = store or connect(config)
         if isinstance(store, FolderStore) and store.root.is_relative_to(home.wiki.resolve()):
@@ -57,7 +61,7 @@ def exchange(
             home.create()
             with Replica.open(home) as replica:
                 work = _Exchange(home, store, replica, heads, after_pull, progress, repair)
-                report = work.run(may_write=not config.read_only)
+                report = work.run(may_write=not config.read_only, expect_edits=expect_edits)
         status.note_success(home)
     health.clear(str(home), "sync")
     if report.warnings:
@@ -94,27 +98,24 @@ class _Exchange:
     def __post_init__(self) -> None:
         self.mirror = Mirror(self.home, self.replica)
 
-    def run(self, *, may_write: bool) -> SyncReport:
+    def run(self, *, may_write: bool, expect_edits: bool) -> SyncReport:
         Files(self.home, self.replica).recognise_wiki()
         if self.repair:
             self.replica.remember("tidy_due", True)
         setbacks = 0
         while setbacks < _MOST_SETBACKS:
             self._download()
-            purges, was_overtaken = self._update_wiki()
-            setbacks += was_overtaken
+            purges, was_overtaken = self._update_wiki(expect_edits)
             try:
-                if may_write and not self._publish(purges):
-                    setbacks += not self.mirror.due()
-                    continue
+                is_published = not may_write or self._publish(purges)
             except WriteDeniedError as denial:
-                may_write = False
-                self.report.warn(
-                    f"Changes made here stay here. {denial} If this machine should only pull, "
-                    "set read_only = true under [sync]."
-                )
-            if not was_overtaken:
+                self._note_denial(denial)
+                may_write, is_published = False, True
+            if is_published and not was_overtaken:
                 break
+            # Working through a long queue for the mirror is no setback.
+            setbacks += was_overtaken or not self.mirror.due()
+            expect_edits = True
         if not may_write and self._is_tidy_due():
             self._finish_tidying()
         self._require_sound_bucket()
@@ -131,11 +132,12 @@ class _Exchange:
             pass
         self.broken = take_in(salvage=True) if broken and self.repair else broken
 
-    def _update_wiki(self) -> tuple[Purges, bool]:
+    def _update_wiki(self, expect_edits: bool) -> tuple[Purges, bool]:
         home, replica, report = self.home, self.replica, self.report
         edits, checkout = Edits(home, replica, report), Checkout(home, replica, report)
         purges = apply_purges(home, replica, report)
-        edits.record(purges)
+        if expect_edits or replica.pending():
+            edits.record(purges)
         checkout.merge(purges)
         with replica.atomically():
             self.mirror.changed_by_others(replica.pending())
@@ -153,7 +155,7 @@ class _Exchange:
         upload = Upload(self.store, self.replica, len(purges.all), self.progress)
         heads = listed = self.heads.written.keys() - self.broken
         changes = self.replica.unsent()
-        if changes.versions or changes.retired:
+        if not changes.is_empty:
             paths = self.replica.paths_in(changes)
             heads = {upload.send_changes(changes, heads)}
             self.report.pushed += paths
@@ -178,6 +180,14 @@ class _Exchange:
         if self.mirror.due():
             return False
         return bool(self.broken) or not self._is_tidy_due() or self._tidy(purges)
+
+    def _note_denial(self, denial: WriteDeniedError) -> None:
+        """A key that may only read is no fault, unless that goes unnoticed."""
+        if not self.replica.unsent().is_empty:
+            self.report.warn(
+                f"Changes made here stay here. {denial} If this machine should only pull, "
+                "set read_only = true under [sync]."
+            )
 
     def _copy_to_mirror(self) -> bool:
         total = self.copied + len(self.mirror.due())

@@ -17,7 +17,9 @@ from memwiki.sync.paths import is_safe
 from memwiki.sync.status import last_sync
 from memwiki.sync.store import Listed, Store, in_parallel
 from memwiki.wiki import layout, purges
+from memwiki.wiki.pages import parse_page
 from memwiki_hooks.files import make_folder, read_regular
+from memwiki_hooks.text import decode
 
 NEWEST = 5
 _HURRIED = Patience(timeout=0.8, attempts=1)
@@ -81,6 +83,8 @@ def _is_at_hand(home: Home, entry: Listed) -> bool:
 
 def _copy(store: Store, home: Home, path: str) -> list[Listed]:
     content = store.get(f"{MIRROR}/{path}", _LARGEST)
+    if content is not None and _is_purged(home, path, content):
+        content = None
     copy = fetched_folder(home) / path
     with suppress(FileNotFoundError):  # an exchange that has just finished clears the folder
         if content is None or content == _read(home.wiki / path):
@@ -89,6 +93,14 @@ def _copy(store: Store, home: Home, path: str) -> list[Listed]:
             make_folder(str(copy.parent))
             replace_file(copy, content, durable=False)
     return []
+
+
+def _is_purged(home: Home, path: str, content: bytes) -> bool:
+    """A purged project does not count, because it may have had new sessions since."""
+    original = parse_page(decode(content)).text("path")  # which `latest.md` is a copy of
+    known = purges.Purges.load(home)
+    of_project = known.covering(f"{layout.split(path)[0]}/")
+    return any(known.covering(it) - of_project for it in (path, original or path))
 
 
 def _read(path: Path) -> bytes | None:

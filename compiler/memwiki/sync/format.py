@@ -49,6 +49,10 @@ class Record:
     packs: dict[str, list[str]] = field(default_factory=dict)  # the hashes that each holds
     is_snapshot: bool = False  # it repeats all that matters of its parents
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.versions or self.retired)
+
 
 class Sealed(NamedTuple):
     name: str

@@ -14,7 +14,7 @@ from memwiki.sync.exchange import AfterPull, exchange
 from memwiki.sync.store import Store
 from memwiki_hooks import health
 
-SHORTEST_PAUSE = 2.0
+SHORTEST_PAUSE = 5.0
 LONGEST_PAUSE = 60.0
 _GROWTH = 1.5
 _GLANCE_SECONDS = 0.25
@@ -25,6 +25,7 @@ class SyncLoop:
         self._home, self._config, self._after_pull = home, config, after_pull
         self._woken = threading.Event()
         self._store: Store | None = None
+        self._expect_edits = True
 
     def wake(self) -> None:
         """Something changed in the wiki. Any thread may call this."""
@@ -33,7 +34,9 @@ class SyncLoop:
     def run(self, stop: threading.Event) -> None:
         pause = SHORTEST_PAUSE
         while not stop.is_set():
-            self._woken.clear()
+            if self._woken.is_set():
+                self._woken.clear()
+                self._expect_edits = True
             is_lively = self._exchange(stop.is_set)
             pause = SHORTEST_PAUSE if is_lively else min(pause * _GROWTH, LONGEST_PAUSE)
             self._wait(pause * random.uniform(0.8, 1), stop)
@@ -52,6 +55,7 @@ class SyncLoop:
                     self._home,
                     self._config,
                     self._after_pull,
+                    expect_edits=self._expect_edits,
                     progress=stop_if_told,
                     store=self._store,
                 )
@@ -63,6 +67,7 @@ class SyncLoop:
             health.report(str(self._home), "sync", explain(error))
             self._store = None  # credentials may be renewed by the next attempt
         else:
+            self._expect_edits = bool(report.warnings)  # or they would seem to have healed
             return bool(report.pulled or report.pushed)
         return False
 

@@ -18,14 +18,12 @@ class Step(NamedTuple):
 
 
 def plan_merges(
-    live: list[Version], history: History, content_of: Callable[[str], bytes | None]
+    live: Mapping[Version, bytes], history: History, content_of: Callable[[str], bytes | None]
 ) -> Iterator[Step]:
     """Merge in the order of ids, so that machines that do it at once write the same versions."""
     known = dict(history)
-    one, *others = sorted(live)
-    content = content_of(one.content) or b""
-    for other in others:
-        other_content = content_of(other.content) or b""
+    (one, content), *others = sorted(live.items())
+    for other, other_content in others:
         behind_one, behind_other = _ancestors(one, known), _ancestors(other, known)
         if _adds_nothing(other, behind_one, known):
             merged = Merged(content)
@@ -37,12 +35,12 @@ def plan_merges(
             merged = merge(one.path, base, content, other_content)
 
         parents, content = (one.id, other.id), merged.content
-        purges = tuple(sorted({*one.purges, *other.purges}))
         merge_id = derived_id(parents, hash_of(content))
-        one = known[merge_id] = Version(merge_id, one.path, hash_of(content), parents, purges, True)
+        one = Version(merge_id, one.path, hash_of(content), parents, is_merge=True)
+        known[merge_id] = one
         yield Step(one, content, merged.clashed)
         for path, extra in merged.beside:
-            yield Step(Version(derived_id(merge_id, path), path, hash_of(extra), (), purges), extra)
+            yield Step(Version(derived_id(merge_id, path), path, hash_of(extra)), extra)
 
 
 def _ancestors(version: Version, known: History) -> set[str]:

@@ -46,7 +46,7 @@ def arrived_purges(
     arrived = {}
     for version in replica.select("path GLOB ? AND retired_at IS NULL", f"{FOLDER}/*"):
         if is_purge(version.path) and not (home.wiki / version.path).exists():
-            content = replica.content(version.content) or b""
+            content = replica.content(version.content)
             if parsed := _parse(version.path, content):
                 arrived[version.path] = content, parsed
             else:

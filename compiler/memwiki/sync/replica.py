@@ -9,13 +9,15 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, Self
 
 from memwiki.core.database import database, transaction
+from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.sync.format import Record, Version, hash_of
 
+_FILE = "sync.sqlite"
 _SCHEMA = """
 CREATE TABLE meta (key PRIMARY KEY, value);
 CREATE TABLE contents (hash PRIMARY KEY, size, deflated);
@@ -46,7 +48,7 @@ class Replica:
     @classmethod
     @contextmanager
     def open(cls, home: Home) -> Iterator[Self]:
-        with database(home.state / "sync.sqlite", _SCHEMA) as connection:
+        with database(home.state / _FILE, _SCHEMA) as connection:
             yield cls(connection)
 
     @classmethod
@@ -54,7 +56,7 @@ class Replica:
     def scratch_copy(cls, home: Home) -> Iterator[Self]:
         """One whose changes are thrown away."""
         with closing(sqlite3.connect("", isolation_level=None)) as copy:
-            if (home.state / "sync.sqlite").exists():
+            if (home.state / _FILE).exists():
                 with cls.open(home) as original:
                     original.sql.backup(copy)
             else:
@@ -82,9 +84,18 @@ class Replica:
             row = digest, len(content), zlib.compress(content, 1)
             self.sql.execute("INSERT INTO contents VALUES (?, ?, ?)", row)
 
-    def content(self, digest: str) -> bytes | None:
+    def find_content(self, digest: str) -> bytes | None:
         found = self.column("SELECT deflated FROM contents WHERE hash = ?", digest)
         return zlib.decompress(found[0]) if found else None
+
+    def content(self, digest: str) -> bytes:
+        """Of a live version, which always has it."""
+        with suppress(zlib.error):
+            if (found := self.find_content(digest)) is not None:
+                return found
+        raise MemwikiError(
+            f"state/{_FILE} in the data folder is damaged. Delete it and sync again."
+        )
 
     def size_of(self, digest: str) -> int | None:
         return next(iter(self.column("SELECT size FROM contents WHERE hash = ?", digest)), None)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from memwiki.core.errors import MemwikiError
 from memwiki.sync import format as bucket
 from memwiki.sync.format import Record, epoch_of, hash_of
 from memwiki.sync.graph import Graph
 from memwiki.sync.replica import Replica
-from memwiki.sync.store import Progress, Store, delete_all, in_parallel
+from memwiki.sync.store import Progress, Store, WriteDeniedError, delete_all, in_parallel
 
 # Up to this many bytes travel inside the record, which saves every machine a request.
 LARGEST_INLINE = 256_000
@@ -64,7 +65,13 @@ class Upload:
         with replica.atomically():
             replica.mark_sent(record)
             self._graph.extend({sealed.name: record})
-        delete_all(self._store, (f"{bucket.HEADS}/{name}" for name in sorted(superseded)))
+        try:
+            delete_all(self._store, (f"{bucket.HEADS}/{name}" for name in sorted(superseded)))
+        except WriteDeniedError as denial:
+            raise MemwikiError(
+                "The remote lets this machine write but not delete, so nothing could be purged. "
+                "Allow it to delete."
+            ) from denial
         return sealed.name
 
     def _send_packs(self, groups: list[list[str]]) -> dict[str, list[str]]:
@@ -80,7 +87,7 @@ class Upload:
         return packs
 
     def _read(self, hashes: Iterable[str]) -> list[bytes]:
-        return [self._replica.content(digest) or b"" for digest in hashes]
+        return list(map(self._replica.content, hashes))
 
 
 def _grouped(sizes: dict[str, int]) -> Iterator[list[str]]:
