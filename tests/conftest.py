@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memwiki.core.home import Home
+from tests.support.sessions import repository
 
 pytest_plugins = ["tests.support.s3"]
 
@@ -49,3 +50,9 @@ def scratch_environment(tmp_path, monkeypatch):
 @pytest.fixture
 def home():
     return Home.open()
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A repository with one commit."""
+    return repository(tmp_path / "shop")

@@ -13,7 +13,7 @@ import click
 from memwiki.core.errors import MemwikiError, explain
 
 SECTIONS = {
-    "Get started": ["setup", "demo", "import", "install-hooks", "uninstall"],
+    "Get started": ["setup", "demo", "import", "install-hooks", "install-mcp", "uninstall"],
     "Hand over": ["handoff", "briefing", "finalize-session"],
     "Pages": ["read-page", "write-page", "delete-page"],
     "Keep the wiki current": ["compile", "sync", "service", "project"],

@@ -1,5 +1,6 @@
 """`memwiki doctor`"""
 
+import functools
 import os
 import time
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ import click
 from memwiki.cli._shared import json_option, open_workspace, print_json, since
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
-from memwiki_hooks import files, spool
+from memwiki_hooks import agents, files, spool
 from memwiki_hooks.text import clean, counted
 
 _OVERDUE_SECONDS = 600
@@ -65,20 +66,27 @@ def _examine(home: Home) -> Iterator[Finding]:
 
 
 def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
-    from memwiki.install.inspection import inspect_agents
+    from memwiki.install.inspection import inspect
+    from memwiki.install.integrations import HOOKS, integrations_of, is_present
+    from memwiki.install.launcher import launcher_works
 
-    states = [it for it in inspect_agents(home) if it.present or it.name in captures]
-    for agent in states:
-        at = captures.get(agent.name)
-        captured = f"last capture {since(at)}" if at else "nothing captured yet"
-        for cause, remedy in agent.faults:
-            yield Finding("fail", agent.title, f"{cause}; {captured}", remedy)
-        if not (agent.installed or agent.faults):
-            remedy = f"Run `memwiki install-hooks --agent {agent.name} --apply`."
-            yield Finding("note", agent.title, f"hooks are not installed; {captured}", remedy)
-        elif not agent.faults:
-            yield Finding("ok", agent.title, f"hooks are installed and active; {captured}")
-    if not states:
+    works = functools.cache(launcher_works)
+    found = [it for it in agents.clients() if is_present(it) or it.name in captures]
+    for integration in (it for client in found for it in integrations_of(home, client)):
+        title, state = integration.client.title, inspect(integration, works)
+        subject, captured = "the MCP server is", ""
+        if integration.kind == HOOKS:
+            at = captures.get(integration.client.name)
+            subject = "hooks are"
+            captured = f"; last capture {since(at)}" if at else "; nothing captured yet"
+        for cause, remedy in state.faults:
+            yield Finding("fail", title, cause + captured, remedy)
+        if not (state.installed or state.faults):
+            remedy = f"Run `{integration.command}`."
+            yield Finding("note", title, f"{subject} not installed{captured}", remedy)
+        elif not state.faults:
+            yield Finding("ok", title, f"{subject} installed and active{captured}")
+    if not found:
         yield Finding("note", "Agents", "none found", "Install one, then run `memwiki setup`.")
 
 

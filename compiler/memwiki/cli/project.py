@@ -26,7 +26,7 @@ def command() -> None:
 def list_(as_json: bool) -> None:
     """List the projects. A star marks the current folder's."""
     with open_workspace(None) as workspace:
-        workspace.take_in_backlog()
+        workspace.take_in_backlog(everywhere=True)
         projects = workspace.projects
         rows: list[dict[str, Any]] = [
             {

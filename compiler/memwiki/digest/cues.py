@@ -143,6 +143,10 @@ DEAD_END = _anywhere(
     "sackgasse|verworfen|rückgängig|zurückgenommen|aufgegeben|zu langsam|(?:aus)?probiert",
     "(?:funktioniert|klappt|hilft|half)e? (?:\\w+ )?nicht|nicht (?:funktioniert|geholfen)",
 )
+FIRST_HAND = _anywhere(
+    r"(?:i|we)(?:'ve| have)? (?:\w+ )?(?:tried|reverted|dropped|skipped|decided|chose|went with)",
+    r"did ?n[o']t (?:work|help)|dead end|ich habe|hat (?:\w+ )?nicht",
+)
 NEXT_STEP = re.compile(
     r"\A\W*(?:next(?: up)?[:,]|to-?do|(?:please )?re-?run|try|remaining|left to do|offen:)"
     r"|\b(?:next (?:\w+ )?(?:steps?|thing|task|move|addition)|(?:as a|possible) follow-?up"

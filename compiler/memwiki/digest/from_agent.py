@@ -95,7 +95,7 @@ def _reply(moment: Moment, reply: str, start: int) -> Iterator[Fact]:
             at == 0 and moment.turn.edits and section != Section.DEAD_ENDS
         ):
             text = _with_question(statement, moment.turn) if at == 0 else text
-            weight = max(weight, _LESSONS[section] * moment.recency * _substance(statement))
+            weight = max(weight, _lesson(statement, moment))
         elif moment.is_recent and cues.DEFERRED.search(statement.folded):
             section, weight = Section.NEXT, max(weight, 6.0 * moment.recency)
         elif section == Section.QUESTIONS:
@@ -111,6 +111,14 @@ def _reply(moment: Moment, reply: str, start: int) -> Iterator[Fact]:
         else:
             section = moment.home
         yield moment.fact(section, text, weight, start + at)
+
+
+def _lesson(statement: Statement, moment: Moment) -> float:
+    """What the agent itself tried or chose does not fade, unlike what it merely discussed."""
+    weight = _LESSONS[statement.section or Section.DECISIONS]
+    if cues.FIRST_HAND.search(statement.folded):
+        return weight * 1.3
+    return weight * moment.recency * _substance(statement)
 
 
 def _prominence(found: list[Statement], at: int) -> float:
@@ -151,8 +159,7 @@ def _notes(moment: Moment) -> Iterator[Fact]:
             if section in _LESSONS:
                 text = _with_question(statement, turn) if number == at == 0 else statement.text
                 # A choice made in passing counts for less than one that a reply reports.
-                weight = _LESSONS[section] * (0.7 if section == Section.DECISIONS else 1.0)
-                weight *= moment.recency * (_substance(statement) if text == statement.text else 1)
+                weight = _lesson(statement, moment) * (0.7 if section == Section.DECISIONS else 1)
                 yield moment.fact(section, text, weight, place)
             elif moment.is_last and not turn.replies:
                 # The turn broke off, so its notes are all that is known of it.

@@ -123,7 +123,8 @@ def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Itera
         share *= 0.6 if request.is_document and place != main and section != Section.GOAL else 1
         if not read_request(sentence).topic_words and len(request.sentences) > 1:
             continue  # "Thanks."
-        states_task = place == main and section != Section.STORY
+        asks_for_work = section == Section.CURRENT and cues.WORK.search(cues.normalise(sentence))
+        states_task = place == main and (section == Section.GOAL or asks_for_work)
         if not states_task and _is_constraint(sentence, turn, place):
             strength = max(8.5 / (1 + rules / 6), weight * share)
             yield Fact(Section.CONSTRAINTS, sentence, strength, index, place, quoted=True)

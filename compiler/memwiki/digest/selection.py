@@ -24,6 +24,7 @@ _THRIFT = 0.42  # below 1, because a longer statement also says more
 # After this many facts in a section, or in one turn of the story, the next is worth half.
 _CROWDED_SECTION = 12
 _CROWDED_TURN = 8
+_LONG_STORY_BYTES = 3600
 
 Bundle = list[Fact]  # chosen together or not at all
 
@@ -84,6 +85,7 @@ class _Page:
             stem: math.log(1 + len(candidates) / count) for stem, count in counts.items()
         }
         self._said: set[str] = set()
+        self._story_bytes = 0
         self._crowd: Counter[tuple[Section, int]] = Counter()
 
     def add(self, bundle: Bundle) -> None:
@@ -91,6 +93,7 @@ class _Page:
             self.facts.append(fact)
             self._said |= self._stems[fact.text]
             self._crowd[_group(fact)] += 1
+            self._story_bytes += size(fact.text) * (fact.section == Section.STORY)
 
     def cost(self, bundle: Bundle) -> int:
         section = bundle[0].section
@@ -124,7 +127,8 @@ class _Page:
             return 0.0
         room = _CROWDED_TURN if fact.section == Section.STORY else _CROWDED_SECTION
         novelty = 0.7 + 0.3 * news if fact.quoted else 0.55 + 0.45 * news
-        return fact.weight * novelty / (1 + self._crowd[_group(fact)] / room)
+        story = self._story_bytes / _LONG_STORY_BYTES if fact.section == Section.STORY else 0
+        return fact.weight * novelty / (1 + self._crowd[_group(fact)] / room + story**2)
 
     def _mass(self, stems: frozenset[str]) -> float:
         # An exact sum, so that the order of a set cannot decide between equals.

@@ -51,7 +51,8 @@ def _belongs_to(last: Statement, new: Statement, sentence: Sentence, *, is_lead:
         return False
     agrees = new.section in (None, last.section)
     if is_lead and len(last.text.split()) < 4:
-        is_bare = " " not in last.text  # "Yes." says nothing without what follows
+        is_bare = " " not in last.text and new.section != Section.QUESTIONS
+        # "Yes." says nothing without what follows
         return is_bare or (agrees and not new.narrates)
     if sentence.opens_paragraph:
         return False

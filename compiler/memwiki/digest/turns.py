@@ -43,7 +43,8 @@ class Turn:
             self.ending = kind
         elif kind in ("note", "tool") and "subagent" not in event and self.ending == "reply":
             self.ending = ""
-        self.edits |= event.get("action") == "edit" and event.get("ok", True)
+        if event.get("action") == "edit" and event.get("ok", True):
+            self.edits |= not all("/.claude/plans/" in path for path in event.get("files", [""]))
 
     def _take_back_summary(self, text: str) -> str:
         """Codex has its model write the summary as a message, then repeats it under a preface."""

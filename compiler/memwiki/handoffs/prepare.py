@@ -28,7 +28,13 @@ _MOST_PAGES = 200
 _LARGEST_STATUS = 1500
 _DEEPEST_INHERITANCE = 8
 _INHERITED = (Section.GOAL, Section.CONSTRAINTS, Section.DEAD_ENDS, Section.DECISIONS)
-_BESIDE_WRITTEN = (Section.CONSTRAINTS, Section.CHECKS, Section.FILES, Section.COMMITS)
+_BESIDE_WRITTEN = (
+    Section.GOAL,
+    Section.CONSTRAINTS,
+    Section.CHECKS,
+    Section.FILES,
+    Section.COMMITS,
+)
 _SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
 _SAME_TURN_SECONDS = 300
 _WATCHED = ("", "/status.md", "/handoffs", "/handoffs/records", "/rules", "/decisions", "/notes")

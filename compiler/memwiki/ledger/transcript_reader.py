@@ -54,7 +54,9 @@ class TranscriptReader:
                 draft["cwd"] = folders.get(cwd) or folders.setdefault(cwd, absolute(cwd, ""))
                 if (observation := sanitize(draft)) is None:
                     continue
-                name = hashlib.blake2b(line.strip(), digest_size=9).hexdigest()
+                name = hashlib.blake2b(
+                    line.removeprefix(codecs.BOM_UTF8).strip(), digest_size=9
+                ).hexdigest()
                 observation.update({"id": f"{name}{number}", "at": at, "transcribed": True})
                 if draft["kind"] == "prompt":
                     self._forget_abandoned_calls()

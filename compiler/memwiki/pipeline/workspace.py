@@ -44,6 +44,9 @@ class Workspace:
             Projects(home),
             Sanitizer(Settings(str(home))),
         )
+        if name is not None and not projects.named(name):
+            _drain(home, None)  # its first session may still be waiting
+            projects = Projects(home)
         place = None if name is not None else _place(sanitize, folder)
         project = identity.identify(projects, place) if place else _named(projects, name, create)
         with Catalog.open(home) as catalog:
@@ -71,11 +74,8 @@ class Workspace:
             raise MemwikiError(f"The text is over {WINDOW:,} characters. Split it into pages.")
         return self.sanitize.redact(text)
 
-    def take_in_backlog(self) -> None:
-        if spool.pending(str(self.home), self.place):
-            from memwiki.pipeline.ingest import Ingester
-
-            Ingester(self.home).drain(self.place)
+    def take_in_backlog(self, *, everywhere: bool = False) -> None:
+        _drain(self.home, None if everywhere else self.place)
 
     @contextmanager
     def writing(self, *, create: bool = True) -> Iterator[list[str]]:
@@ -92,6 +92,13 @@ class Workspace:
             self.catalog.update(changed)
             refresh(self.catalog)
         compiler.compile_soon(str(self.home))
+
+
+def _drain(home: Home, place: Place | None) -> None:
+    if spool.pending(str(home), place):
+        from memwiki.pipeline.ingest import Ingester
+
+        Ingester(home).drain(place)
 
 
 def _place(sanitize: Sanitizer, folder: str) -> Place:

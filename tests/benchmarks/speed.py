@@ -1,0 +1,139 @@
+"""Hooks, watcher, compiler and import, each beside its baseline in one run.
+
+python -m tests.benchmarks.speed [hooks] [watcher] [compiler] [import]
+"""
+
+import json
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from memwiki.install.launcher import hook_command, write_launcher
+from tests.benchmarks.scratch import measure, scratch_home
+from tests.support.processes import eventually, watcher
+from tests.support.sessions import Session, compile_, repository
+
+ROUNDS = 60
+TEST_OUTPUT = "".join(f"tests/test_part_{n}.py ........ [{n}%]\n" for n in range(70)) + "560 passed"
+REPLY = (
+    "Step {0} now streams rows from `export_{0}.py`. I tried a cursor first, but it did not work "
+    "behind the pooler. I went with keyset paging instead. Next step: cover refunds in part {0}."
+)
+
+
+def play_turn(session, number, calls=20):
+    session.prompt(f"Make part {number} of the export stream. Do not change the column order.")
+    for call in range(calls - 2):
+        if call % 3:
+            session.shell(f"rg -n 'def export_{call}' src", "src/export.py:10:def export")
+        else:
+            session.edit(f"src/part_{call}.py")
+    session.shell("pytest -q", TEST_OUTPUT)
+    session.shell("git status --short")
+
+
+def hooks(home, shop):
+    """Interleaved, and through a shell, as agents call them."""
+    for number in range(20):
+        play_turn(session := Session(shop), number)
+        session.stop(REPLY.format(number))
+    write_launcher(home)
+    compile_()
+    common = {"session_id": "measured", "cwd": str(shop)}
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}, "tool_use_id": "t"}
+    cases = {
+        "start": (hook_command(home, "claude-code", "SessionStart"), {"source": "startup"}),
+        "capture": (
+            hook_command(home, "claude-code", "PostToolUse"),
+            {**call, "tool_response": {"stdout": TEST_OUTPUT}},
+        ),
+    }
+    for name, (command, fields) in cases.items():
+        payload = json.dumps({**common, **fields}).encode()
+        bare = f"exec '{sys.executable}' -I -S -c 'import json'"
+        runs = [
+            [measure(["sh", "-c", it], payload) for it in (command, bare)] for _ in range(ROUNDS)
+        ]
+        assert (b"Make part 19" in runs[-1][0].output) == (name == "start")
+        ours, baseline = (statistics.median(run[at].seconds for run in runs) for at in (0, 1))
+        print(f"{name}: {ours * 1000:.1f} ms, {ours / baseline:.2f} x {baseline * 1000:.1f} ms")
+
+
+def watching(home, shop):
+    session, delays = Session(shop), []
+    with watcher():
+        for number in range(ROUNDS // 2):
+            play_turn(session, number)
+            started = time.perf_counter()
+            session.stop(REPLY.format(number))
+            fact = f"cover refunds in part {number}."
+            eventually(lambda fact=fact: any(fact in it.read_text() for it in handoffs(home)))
+            delays.append(time.perf_counter() - started)
+            time.sleep(0.5)
+    median, worst = statistics.median(delays[1:]), max(delays[1:])
+    print(f"turn end to handoff: median {median * 1000:.0f} ms, worst {worst * 1000:.0f} ms")
+
+
+def handoffs(home):
+    return home.wiki.glob("projects/*/handoffs/2*.md")
+
+
+def compiler(home, shop):
+    for number in range(200):
+        session = Session(shop)
+        for turn in range(5):
+            play_turn(session, number * 5 + turn, calls=18)
+            session.stop(REPLY.format(number * 5 + turn))
+    count = len(os.listdir(home.root / "spool" / "new"))
+    run = measure([sys.executable, "-m", "memwiki", "compile", "--no-site"])
+    assert len(list(handoffs(home))) == 200
+    print(f"compile: {count:,} observations of 200 sessions at {count / run.seconds:,.0f} a second")
+
+
+def importing(home, shop, megabytes=500):
+    """As in real transcripts, nearly all bytes are tools' results."""
+    transcript = Path(os.environ["HOME"], "large.jsonl")
+    source = "".join(f"{n:4}\tdef handle_{n}(request): return render(request)\n" for n in range(90))
+
+    def row(kind, content, **more):
+        where = {"sessionId": "large", "cwd": str(shop), "timestamp": "2026-01-05T10:00:00Z"}
+        fields = {"type": kind, "uuid": os.urandom(8).hex(), "message": {"content": content}}
+        return json.dumps({**fields, **where, **more}) + "\n"
+
+    tools = [
+        ("Read", {"file_path": "src/export.py"}, source),
+        ("Bash", {"command": "rg -n handle_ src"}, source),
+        ("Edit", {"file_path": "src/export.py", "new_string": source[:900]}, source),
+        ("Bash", {"command": "pytest -q"}, TEST_OUTPUT),
+    ]
+    with transcript.open("w") as file:
+        while file.tell() < megabytes * 1e6:
+            file.write(row("user", f"Make part {file.tell()} of the export stream."))
+            for name, arguments, output in tools * 3:
+                call = os.urandom(8).hex()
+                use = {"type": "tool_use", "id": call, "name": name, "input": arguments}
+                file.write(row("assistant", [{"type": "text", "text": "Let me check."}, use]))
+                result = {"type": "tool_result", "tool_use_id": call, "content": output}
+                file.write(row("user", [result], toolUseResult={"stdout": output}))
+            file.write(row("assistant", REPLY.format(file.tell())))
+    parse = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+    baseline = measure([sys.executable, "-c", parse, transcript])
+    run = measure([sys.executable, "-m", "memwiki", "import", transcript])
+    assert len(list(handoffs(home))) == 1
+    print(
+        f"import: {megabytes / run.seconds:.0f} MB/s in {run.megabytes:.0f} MB of memory; "
+        f"parsing the JSON alone: {megabytes / baseline.seconds:.0f} MB/s"
+    )
+
+
+def main():
+    parts = {"hooks": hooks, "watcher": watching, "compiler": compiler, "import": importing}
+    for name in sys.argv[1:] or parts:
+        with scratch_home() as home:
+            parts[name](home, repository(home.root.parent / "shop"))
+
+
+if __name__ == "__main__":
+    main()
