@@ -12,25 +12,34 @@ import statistics
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlencode
 
-from memwiki.core.home import Home
 from memwiki.publish.server import serving
+from tests.benchmarks.scratch import scratch_home
 from tests.publish.wikis import SHOP, START, Wiki, contents
 from tests.support import browser
 
 CHANGES = 9
+SEARCHES = 5
 STOCK_CONFIG = """
 site_name: stock
 docs_dir: {wiki}
 theme: {{name: material, font: false}}
 nav: [{first}]
 not_in_nav: "*"
+"""
+AT_FIRST_RESULT = """
+performance.setResourceTimingBufferSize(10000);
+new MutationObserver(() => {
+  const loaded = performance.getEntries().filter((it) => it.transferSize);
+  if (document.querySelector("dialog li"))
+    window.firstResult ??= [performance.now(), loaded.map((it) => it.transferSize)];
+}).observe(document, { childList: true, subtree: true });
 """
 BUILD = "from memwiki.publish.site import *; SiteBuilder(Home.open()).build()"
 
@@ -89,8 +98,7 @@ def fill(wiki, prose, pages):
 
 
 def start(home, *arguments):
-    scratch = {"HOME": str(home.root.parent), "MEMWIKI_HOME": str(home.root), "PATH": os.defpath}
-    environment = scratch | {"NO_MKDOCS_2_WARNING": "1", "LANG": "C.UTF-8"}
+    environment = os.environ | {"NO_MKDOCS_2_WARNING": "1"}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.Popen(command, env=environment, cwd=home.root, stdout=subprocess.DEVNULL)
 
@@ -147,21 +155,16 @@ def seconds_to_appear(wiki, prose, watcher, number):
 
 
 def first_result(chromium, address, query):
-    """From navigation to the first results, with an empty cache and no compression."""
-    with browser.new_tab(chromium) as tab:
-        sizes = []
-        tab.page.on("response", lambda it: sizes.append((it.request.method, it.headers)))
-        began = time.perf_counter()
-        tab.page.goto(address)
-        if not tab.search(query):
-            sys.exit(f"Nothing was found for {query!r}.")
-        seconds = time.perf_counter() - began
-    fetched = [int(headers["content-length"]) for method, headers in sizes if method == "GET"]
-    return f"{seconds:.2f} s, {sum(fetched) / 1e6:.2f} MB in {len(fetched)} requests"
+    """From navigation to the first ten results, with an empty cache and no compression."""
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.add_init_script(AT_FIRST_RESULT)
+        page.goto(f"{address}?{urlencode({'q': query})}")
+        milliseconds, sizes = page.wait_for_function("window.firstResult").json_value()
+    return milliseconds / 1000, sum(sizes) / 1e6, len(sizes)
 
 
-def run(pages, folder, prose):
-    wiki = Wiki(Home(folder / "memwiki"))
+def run(pages, wiki, prose, chromium):
     sessions = fill(wiki, prose, pages)
     print(f"\n{pages:,} pages, {sum(map(len, contents(wiki.home.wiki).values())) / 1e6:.1f} MB")
     stock = stock_build(wiki)
@@ -188,18 +191,23 @@ def run(pages, folder, prose):
 
     words = Counter(re.findall(r"\b[a-z]{5,}\b", " ".join(prose.some(3000)))).most_common()
     queries = [words[len(words) // 2][0], words[0][0], " ".join(word for word, _ in words[20:24])]
-    with serving(wiki.home, 0) as address, browser.launched() as chromium:
+    with serving(wiki.home, 0) as address:
         for query in queries:
-            print(f"first result for {query!r}: {first_result(chromium, address, query)}")
+            tries = sorted(first_result(chromium, address, query) for _ in range(SEARCHES))
+            seconds, megabytes, requests = tries[SEARCHES // 2]
+            print(
+                f"results for {query!r}: {seconds:.2f} s, {megabytes:.2f} MB, {requests} requests"
+            )
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pages", nargs="*", type=int, default=[1000])
     sizes, prose = parser.parse_args(arguments).pages, Prose()
-    for pages in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            run(pages, Path(folder), prose)
+    with browser.launched() as chromium:
+        for pages in sizes:
+            with scratch_home() as home:
+                run(pages, Wiki(home), prose, chromium)
 
 
 if __name__ == "__main__":

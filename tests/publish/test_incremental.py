@@ -147,7 +147,7 @@ def test_one_more_turn_or_session_costs_the_same_in_a_larger_wiki(tmp_path, monk
         written = [
             name for name, now in contents(wiki.home.site).items() if before.get(name) != now
         ]
-        assert len({name.split("/")[2] for name in written if "groups/" in name}) <= 2
+        assert len({name.split("/")[2] for name in written if "groups/" in name}) == 1
         return new_session, one_turn
 
     assert cost(10) == cost(130)

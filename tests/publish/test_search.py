@@ -121,6 +121,16 @@ def test_snippets_highlight_the_passage(searcher, query, marked):
     assert len(searcher.page.inner_text(".mw-snippet")) < 240
 
 
+def test_back_returns_to_the_results_until_the_dialog_is_closed(searcher):
+    searcher.search("C++")
+    searcher.page.locator("dialog li a").first.click()
+    searcher.page.wait_for_url("**/Syntax.html")
+    searcher.page.go_back()
+    assert searcher.results() == ["Syntax"]
+    searcher.page.keyboard.press("Escape")
+    searcher.page.wait_for_url("**/Long.html")
+
+
 def test_many_results_come_in_steps(searcher):
     assert len(searcher.search("drawer")) == 10
     assert status(searcher) == "25 pages found"

@@ -89,7 +89,9 @@ def _signals(snapshot: Snapshot, entry: Entry) -> list[str]:
 def _follow_clues(snapshot: Snapshot, path: str, entry: Entry | None, is_relabelled: bool) -> None:
     state = snapshot.state
     old = state.recall("clues", path) or []
-    new = clues.clues_in(entry, snapshot.read(entry)) if entry else []
+    new = []
+    if entry and entry.kind not in clues.KINDS_WITHOUT_CLUES:
+        new = clues.clues_in(entry, snapshot.read(entry))
     if old != new:
         clues.replace(state.sql, path, old, new)
         state.remember("clues", path, new)

@@ -14,14 +14,14 @@ from memwiki.wiki.terms import key_terms, slug
 
 MOST_HOLDERS = 8
 MOST_CLUES = 40
+# These repeat what other pages say.
+KINDS_WITHOUT_CLUES = ("handoff", "log", "index", "status")
 
 _FILE_NAME = re.compile(r"`(?:[\w.-]{1,80}/){0,12}([\w-]{1,80}\.[a-z]{1,5})`")
 _EVIDENCE_NEEDED = 2
 
 
 def clues_in(entry: Entry, page: Page) -> list[str]:
-    if entry.kind in ("handoff", "log", "index", "status"):
-        return []  # they repeat what other pages say
     clues = [
         *(f"tag {slug(tag)}" for tag in page.texts("tags")),
         *(f"word {term}" for term in sorted(key_terms(entry.title)) if not term.isdecimal()),

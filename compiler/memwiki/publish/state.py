@@ -17,7 +17,7 @@ CREATE INDEX needs_by_topic ON needs (topic);
 CREATE TABLE files (kind, subject, file, fingerprint, PRIMARY KEY (kind, subject, file))
     WITHOUT ROWID;
 CREATE TABLE clues (clue, path, PRIMARY KEY (clue, path)) WITHOUT ROWID;
-CREATE TABLE indexed (id PRIMARY KEY, fingerprint, facts, terms, weights);
+CREATE TABLE indexed (id PRIMARY KEY, fingerprint, profile, day, terms, weights);
 CREATE INDEX indexed_in_brief ON indexed (id, fingerprint)
 """
 _OF_TASK = "kind = ? AND subject = ?"

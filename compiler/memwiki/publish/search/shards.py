@@ -7,7 +7,7 @@ terms from every group, which is a small part of the whole.
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import groupby
 
@@ -31,14 +31,16 @@ def describe(reader: Reader, subject: str) -> Iterator[Blob]:
     members = sql.execute("SELECT id, fingerprint FROM indexed ORDER BY id").fetchall()
     # Files are asked for in order, so one packed group in memory is enough.
     packed = lru_cache(maxsize=1)(partial(_pack, sql))
+
+    def script(file: str, group: list[_Member], part: str) -> bytes:
+        return as_script(file, packed(group[0][0], group[-1][0])[part])
+
     versions = {}
     for name, group in _groups(members) if members else []:
-        versions[name] = version = fingerprint(group)
+        versions[name] = fingerprint(group)
         for part in ["pages", *map(str, range(SHARDS_PER_GROUP))]:
             file = f"search/groups/{name}/{part}.js"
-            yield Blob(
-                file, version, partial(_script, packed, group[0][0], group[-1][0], file, part)
-            )
+            yield Blob(file, versions[name], partial(script, file, group, part))
     manifest = {
         "groups": versions,
         "shards": SHARDS_PER_GROUP,
@@ -68,37 +70,47 @@ def _freshness_by_week() -> list[float]:
 
 def _groups(members: list[_Member], bits: str = "") -> Iterator[tuple[str, list[_Member]]]:
     """Halve a large group by the next bit of its ids. The result ignores the order of edits."""
+
+    def next_bit(member: _Member) -> int:
+        return (int(member[0], 16) >> (4 * len(member[0]) - 1 - len(bits))) & 1
+
     if len(members) <= LARGEST_GROUP:
         yield f"g{bits}", members
-        return
-    for bit, half in groupby(
-        members, key=lambda member: int(member[0][:8], 16) >> 31 - len(bits) & 1
-    ):
-        yield from _groups(list(half), f"{bits}{bit}")
-
-
-def _script(
-    packed: Callable[[str, str], dict[str, object]], first: str, last: str, file: str, part: str
-) -> bytes:
-    return as_script(file, packed(first, last)[part])
+    else:
+        for bit, half in groupby(members, key=next_bit):
+            yield from _groups(list(half), f"{bits}{bit}")
 
 
 def _pack(sql: sqlite3.Connection, first: str, last: str) -> dict[str, object]:
-    """A term's postings read `0k12m`: the step to the next page's number, then its weight."""
-    query = "SELECT id, facts, terms, weights FROM indexed WHERE id BETWEEN ? AND ? ORDER BY id"
+    """The parts of the group that holds the pages from one id to another."""
+    query = (
+        "SELECT id, profile, day, terms, weights FROM indexed WHERE id BETWEEN ? AND ? ORDER BY id"
+    )
     rows = sql.execute(query, (first, last)).fetchall()
+    # By this a browser notices that it holds files of two different builds.
+    roster = fingerprint([row[0] for row in rows])
+    profiles = sorted({row[1] for row in rows})
+    pages = {
+        "roster": roster,
+        "profiles": list(map(json.loads, profiles)),
+        "pages": [
+            [identifier, profiles.index(profile), day] for identifier, profile, day, *_ in rows
+        ],
+    }
+    shards: list[list[str]] = [[] for _ in range(SHARDS_PER_GROUP)]
+    for term, postings in sorted(_invert(row[3:] for row in rows).items()):
+        shards[shard_of(term)].append(f"{term} {postings}")
+    return {"pages": pages} | {
+        str(number): {"roster": roster, "terms": shard} for number, shard in enumerate(shards)
+    }
+
+
+def _invert(pages: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A term's postings read `0k12m`: the step to the next page's number, then its weight."""
     postings = defaultdict[str, str](str)
     previous: dict[str, int] = {}
-    for number, (_, _, terms, weights) in enumerate(rows):
+    for number, (terms, weights) in enumerate(pages):
         for term, weight in zip(terms.split(" "), weights, strict=False):
             postings[term] += f"{number - previous.get(term, 0)}{weight}"
             previous[term] = number
-    shards: list[list[str]] = [[] for _ in range(SHARDS_PER_GROUP)]
-    for term in sorted(postings):
-        shards[shard_of(term)].append(f"{term} {postings[term]}")
-    # By this a browser notices that it holds files of two different builds.
-    roster = fingerprint([row[0] for row in rows])
-    return {
-        "pages": {"roster": roster, "pages": [[row[0], *json.loads(row[1])] for row in rows]},
-        **{str(at): {"roster": roster, "terms": shard} for at, shard in enumerate(shards)},
-    }
+    return postings

@@ -9,17 +9,18 @@ from memwiki.publish import addresses
 from memwiki.publish.outputs import Blob, fingerprint
 from memwiki.publish.reader import Reader
 from memwiki.publish.search.scripts import as_script
-from memwiki.wiki import authority
+from memwiki.wiki import authority, layout
+from memwiki.wiki.entry import Entry
 from memwiki_hooks.text import clean, one_line
 
-_ID_LENGTH = 12
-_BLOCK_MARK = re.compile(r"\n[ \t]{0,12}(?:[>*+-]|#{1,6})[ \t]|\n\n(?!\s{0,12}[>*+#-])")
-_INLINE_MARK = re.compile(r"\*\*|`+|\[\[|\]\]|\n[ |:>-]+(?=\n)")
+_DAY_SECONDS = 86400
+_BLOCK_MARK = re.compile(r"\n(?:[ \t]{0,12}(?:[>*+-]|#{1,6})[ \t]|[ |:>-]*(?=\n))")
+_INLINE_MARKS = ("**", "`", "[[", "]]")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^\s()]{1,400}\)")
 
 
 def describe(reader: Reader, path: str) -> Iterator[Blob]:
-    sql, identifier = reader.snapshot.state.sql, fingerprint(path)[:_ID_LENGTH]
+    sql, identifier = reader.snapshot.state.sql, _identifier(path)
     entry = reader.catalog.get(path)
     if entry is None or entry.is_derived or entry.problem:
         sql.execute("DELETE FROM indexed WHERE id = ?", [identifier])
@@ -28,16 +29,6 @@ def describe(reader: Reader, path: str) -> Iterator[Blob]:
 
     page = reader.snapshot.read(entry)
     prose = clean(page.prose)
-    heading = " ".join([entry.title, *map(clean, page.texts("tags"))])
-    weights = weigh(heading, prose)
-    fades = authority.freshness(entry, entry.updated + 86400) < 1
-    facts = {
-        "scope": entry.scope,
-        "kind": entry.kind,
-        "standing": round(authority.standing(entry), 2),
-        "day": int(entry.updated // 86400) if fades else 0,
-    }
-    file = f"search/texts/{identifier[:2]}/{identifier}.js"
     shown = {
         "url": addresses.href(addresses.HOME, addresses.page_file(path)),
         "title": entry.title,
@@ -46,13 +37,29 @@ def describe(reader: Reader, path: str) -> Iterator[Blob]:
         "updated": int(entry.updated),
         "text": _as_one_line(prose.removeprefix(f"# {entry.title}\n")),
     }
-    row = (json.dumps(list(facts.values())), " ".join(weights), "".join(weights.values()))
+    weights = weigh(" ".join([entry.title, *map(clean, page.texts("tags"))]), prose)
+    profile = json.dumps([entry.scope, entry.kind, round(authority.standing(entry), 2)])
+    row = (profile, _fades_from(entry), " ".join(weights), "".join(weights.values()))
     version = fingerprint((row, shown))
-    sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?)", (identifier, version, *row))
-    yield Blob(file, fingerprint(shown), partial(as_script, file, shown))
+    sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?, ?)", (identifier, version, *row))
+    file = f"search/texts/{identifier[:2]}/{identifier}.js"
+    yield Blob(file, version, partial(as_script, file, shown))
+
+
+def _identifier(path: str) -> str:
+    """Its start picks the group. A session and its handoff change together, so they share one."""
+    return fingerprint(layout.session_key_in(path) or path)[:4] + fingerprint(path)[-9:]
+
+
+def _fades_from(entry: Entry) -> int:
+    """The day from which the page counts for less and less, or 0 if it never does."""
+    fades = authority.freshness(entry, entry.updated + _DAY_SECONDS) < 1
+    return int(entry.updated // _DAY_SECONDS) if fades else 0
 
 
 def _as_one_line(markdown: str) -> str:
     """Close enough for a snippet, and many times faster than parsing the page again."""
-    text = _INLINE_MARK.sub("", _LINK.sub(r"\1", f"\n{markdown}"))
+    text = _LINK.sub(r"\1", f"\n{markdown}")
+    for mark in _INLINE_MARKS:
+        text = text.replace(mark, "")
     return " · ".join(filter(None, map(one_line, _BLOCK_MARK.split(text))))

@@ -7,6 +7,7 @@ depends on the whole wiki, a term's rarity, is supplied by the browser.
 import math
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 
 from lunr.builder import Builder  # type: ignore[import-untyped]
 from lunr.idf import idf  # type: ignore[import-untyped]
@@ -23,6 +24,8 @@ _LIGHTEST = 0.05
 _BOOST = {"title": 3, "text": 1}
 _TYPICAL_LENGTH = {"title": 6, "text": 250}
 _PAGE = "page"
+
+_terms_between_spaces = lru_cache(maxsize=50_000)(terms)
 
 
 class _FieldScorer(Builder):  # type: ignore[misc]
@@ -54,7 +57,7 @@ def weigh(title: str, text: str) -> dict[str, str]:
 
 
 def _score(field: str, text: str) -> dict[str, float]:
-    counts = Counter(terms(text))
+    counts = Counter(chain.from_iterable(map(_terms_between_spaces, text.split())))
     length = counts.total() - sum(counts[word] for word in STOP_WORDS & counts.keys())
     # Terms that are equally frequent weigh the same, so one of each is enough for lunr.
     samples = {count: term for term, count in counts.items()}

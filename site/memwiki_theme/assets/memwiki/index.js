@@ -16,6 +16,14 @@ memwiki.Index = (() => {
     return received.get(file);
   }
 
+  function unpackPages({ roster, profiles, pages }) {
+    const unpacked = pages.map(([id, profile, day]) => {
+      const [scope, kind, standing] = profiles[profile];
+      return { id, scope, kind, standing, day };
+    });
+    return { roster, pages: unpacked };
+  }
+
   const stem = (term) => lunr.stemmer(new lunr.Token(term)).toString();
 
   /** One thing that the query asks for, in any of its spellings. */
@@ -74,13 +82,11 @@ memwiki.Index = (() => {
           tallies.set(page, tally);
         }
       });
-      const hits = [...tallies].map(([[id, scope, kind, standing, day], { score, answered }]) => ({
-        id,
-        scope,
-        kind,
-        score: score * answered * standing * this.#freshness(day),
+      const hits = [...tallies].map(([page, { score, answered }]) => ({
+        ...page,
+        score: score * answered * page.standing * this.#freshness(page.day),
       }));
-      return hits.sort((one, other) => other.score - one.score || one.id.localeCompare(other.id));
+      return hits.sort((one, other) => other.score - one.score || (one.id < other.id ? -1 : 1));
     }
 
     text(id) {
@@ -98,8 +104,10 @@ memwiki.Index = (() => {
       const shards = [...new Set(want.spellings.map((term) => this.#shardOf(term)))];
       const weights = new Map();
       const readShard = async (group, version, shard) => {
-        const parts = ["pages", shard].map((part) => this.#file(`search/groups/${group}/${part}.js`, version));
-        const [{ roster, pages }, found] = await Promise.all(parts);
+        const [{ roster, pages }, found] = await Promise.all([
+          this.#file(`search/groups/${group}/pages.js`, version, unpackPages),
+          this.#file(`search/groups/${group}/${shard}.js`, version),
+        ]);
         if (found.roster !== roster) throw new Error("the index is being rebuilt");
         for (const line of found.terms) {
           const [term, postings] = line.split(" ");
@@ -122,8 +130,8 @@ memwiki.Index = (() => {
       return ((first * 131 + (first < 0x3040 ? second : 0) * 7) % 251) % this.manifest.shards;
     }
 
-    #file(file, version) {
-      if (!this.files.has(file)) this.files.set(file, load(file, version));
+    #file(file, version, unpack = (value) => value) {
+      if (!this.files.has(file)) this.files.set(file, load(file, version).then(unpack));
       return this.files.get(file);
     }
   };

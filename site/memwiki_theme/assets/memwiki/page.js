@@ -80,14 +80,16 @@ window.memwiki = (() => {
 
   // The dialog opens at once and takes the typing, while the rest of search is still loading.
   let searching;
-  function search(button) {
+  function search(query) {
     const dialog = document.getElementById("__search_dialog");
+    const input = dialog.querySelector("input");
+    input.value = query ?? input.value;
     if (!dialog.open) dialog.showModal();
-    dialog.querySelector("input").select();
+    input.select();
     const scripts = ["lunr", "terms", "index", "search"].map((name) => `assets/memwiki/${name}.js`);
     searching ??= Promise.all(scripts.map(run));
     searching.then(
-      () => memwiki.openSearch(dialog, button.dataset.scope),
+      () => memwiki.openSearch(dialog),
       (error) => {
         searching = undefined;
         dialog.querySelector("[role=status]").textContent = `Search failed: ${error.message}.`;
@@ -97,7 +99,7 @@ window.memwiki = (() => {
 
   const actions = {
     copy,
-    search,
+    search: () => search(),
     close: (button) => button.closest("dialog").close(),
     scheme: () => showScheme(document.body.dataset.mdColorScheme === "slate" ? "default" : "slate"),
   };
@@ -112,7 +114,7 @@ window.memwiki = (() => {
     const isShortcut = event.ctrlKey || event.metaKey ? event.key === "k" : event.key === "/";
     if (isShortcut && !document.querySelector("dialog[open]")) {
       event.preventDefault();
-      search(document.querySelector("[data-action=search]"));
+      search();
     }
   });
 
@@ -124,6 +126,8 @@ window.memwiki = (() => {
     for (const wide of document.querySelectorAll(".mw-text table")) wide.tabIndex = 0;
     const tab = document.querySelector(".mw-tabs [aria-current]");
     if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 3;
+    const query = new URLSearchParams(location.search).get("q");
+    if (query) search(query);
   });
 
   prefersDark.addEventListener("change", () => showScheme());

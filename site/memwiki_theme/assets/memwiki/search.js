@@ -51,6 +51,13 @@
     return [from ? "… " : "", ...highlighted(text, matches, from, to), to < text.length ? "…" : ""];
   }
 
+  /** So that a search can be linked to, and Back returns to its results. */
+  function keepInAddress(query) {
+    const address = new URL(location);
+    address.search = query && new URLSearchParams({ q: query });
+    if (address.href !== location.href) history.replaceState(null, "", address);
+  }
+
   class Search {
     constructor(dialog) {
       this.dialog = dialog;
@@ -65,12 +72,12 @@
         this.pause = setTimeout(() => this.update(), PAUSE_MILLISECONDS);
       });
       dialog.addEventListener("keydown", (event) => this.onKey(event));
+      dialog.addEventListener("close", () => keepInAddress(""));
       this.more.addEventListener("click", () => this.update(this.list.children.length + RESULTS_PER_STEP));
     }
 
     /** Each opening reads the manifest anew, and so sees what was built meanwhile. */
-    open(scope) {
-      this.ownScope = scope;
+    open() {
       this.opening = undefined;
       this.update();
     }
@@ -78,11 +85,8 @@
     async openIndex() {
       const index = await memwiki.Index.open();
       const { spaces } = index.manifest;
-      const isOwn = (space) => space.scopes[0] === this.ownScope;
       const chosen = this.project.value;
-      const options = spaces
-        .toSorted((one, other) => isOwn(other) - isOwn(one))
-        .map(({ name, scopes: [scope] }) => new Option(name, scope, false, scope === chosen));
+      const options = spaces.map(({ name, scopes: [scope] }) => new Option(name, scope));
       this.project.replaceChildren(this.project.options[0], ...options);
       this.project.value = chosen;
       this.spaceOf = new Map(spaces.flatMap((space) => space.scopes.map((scope) => [scope, space])));
@@ -98,6 +102,7 @@
 
     async update(length = RESULTS_PER_STEP, mayRetry = true) {
       const turn = this.begin();
+      keepInAddress(this.dialog.open ? this.input.value : "");
       try {
         const index = await (this.opening ??= this.openIndex());
         const wants = index.parse(this.input.value);
@@ -170,5 +175,5 @@
   }
 
   let search;
-  memwiki.openSearch = (dialog, scope) => (search ??= new Search(dialog)).open(scope);
+  memwiki.openSearch = (dialog) => (search ??= new Search(dialog)).open();
 })();
