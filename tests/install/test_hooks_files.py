@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwiki.install import changes, jsonc
-from memwiki.install.entries import our_hooks, with_hooks, without_hooks
-from memwiki.install.inspection import inspect_agent
-from memwiki.install.launcher import hook_command, known_agents
+from memwiki.install.hook_entries import JsonHooks, our_hooks
+from memwiki.install.inspection import inspect
+from memwiki.install.integrations import hooks_of
+from memwiki.install.launcher import hook_command
 from memwiki_hooks import agents
 
 CLAUDE = agents.find("claude-code")
@@ -40,7 +41,7 @@ def test_install_twice_then_uninstall_restores_every_byte(cli, install, settings
     once = settings_file.read_bytes()
     assert "already" in install().stdout
     assert settings_file.read_bytes() == once
-    events = [hook.event for hook in our_hooks(once.decode("utf-8", "replace"))]
+    events = [hook.event for hook in our_hooks(once.decode("utf-8", "replace"), CLAUDE)]
     assert sorted(events) == sorted(CLAUDE.events)
     assert settings_file.with_name("settings.json.before-memwiki").read_bytes() == content
 
@@ -57,7 +58,7 @@ def test_a_foreign_hook_with_our_name_stays_and_comes_first(home, install, setti
     assert second["hooks"][0]["command"] == hook_command(home, "claude-code", "SessionStart")
 
 
-@pytest.mark.parametrize("agent", known_agents(), ids=lambda agent: agent.name)
+@pytest.mark.parametrize("agent", agents.known_agents(), ids=lambda agent: agent.name)
 def test_a_file_that_we_created_is_strict_json_and_goes_again(cli, install, agent):
     install(agent.name)
     assert list(json.loads(Path(agent.hooks_file()).read_text())["hooks"]) == list(agent.events)
@@ -83,8 +84,8 @@ def test_uninstall_can_be_limited_to_one_agent(cli, home, install):
     install("codex")
     install("claude-code")
     cli("uninstall", "--agent", "codex", "--apply")
-    assert not inspect_agent(home, agents.find("codex")).installed
-    assert inspect_agent(home, CLAUDE).installed
+    assert not inspect(hooks_of(home, agents.find("codex"))).installed
+    assert inspect(hooks_of(home, CLAUDE)).installed
 
 
 def test_a_link_its_mode_and_comments_are_kept(install, settings_file, tmp_path):
@@ -98,7 +99,7 @@ def test_a_link_its_mode_and_comments_are_kept(install, settings_file, tmp_path)
     assert settings_file.readlink() == target
     assert target.stat().st_mode & 0o777 == 0o640
     assert target.read_text().startswith(COMMENTED.removesuffix("}\n"))
-    assert our_hooks(target.read_text())
+    assert our_hooks(target.read_text(), CLAUDE)
     assert "because it has comments or trailing commas" in result.stdout
     assert settings_file.with_name("settings.json.before-memwiki").stat().st_mode & 0o777 == 0o600
 
@@ -130,10 +131,10 @@ def test_an_unreadable_file_is_left_alone_and_the_snippet_printed(install, setti
 
 
 def test_an_edit_made_since_the_plan_is_not_overwritten(home, settings_file):
-    change = changes.plan_install(home, CLAUDE)
+    change = changes.plan_install(home, CLAUDE, JsonHooks(home, CLAUDE))
     settings_file.write_text('{"model": "a"}')
-    with pytest.raises(changes.HooksFileError, match="has just been changed"):
-        changes.install(home, change)
+    with pytest.raises(changes.SettingsFileError, match="has just been changed"):
+        changes.apply(change)
     assert settings_file.read_text() == '{"model": "a"}'
 
 
@@ -149,14 +150,14 @@ def test_without_apply_the_change_is_printed_and_nothing_written(cli, home, inst
 
     install()
     assert hook_command(home, "claude-code", "Stop") in cli("uninstall").stdout
-    assert our_hooks(settings_file.read_text())
+    assert our_hooks(settings_file.read_text(), CLAUDE)
 
 
 def test_a_new_data_folder_takes_the_hooks_over(install, settings_file, monkeypatch, tmp_path):
     install()
     monkeypatch.setenv("MEMWIKI_HOME", str(tmp_path / "moved"))
     install()
-    commands = [hook.command for hook in our_hooks(settings_file.read_text())]
+    commands = [hook.command for hook in our_hooks(settings_file.read_text(), CLAUDE)]
     assert len(commands) == len(CLAUDE.events)
     assert all("/moved/bin/" in command for command in commands)
 
@@ -174,7 +175,7 @@ def test_any_settings_survive_the_round_trip_without_a_backup(home, theirs, inde
     text = json.dumps(theirs, indent=indent)
     assert jsonc.loads(text) == theirs
 
-    installed = with_hooks(text, home, CLAUDE)
+    installed = JsonHooks(home, CLAUDE).added_to(text)
 
     assert json.loads(installed).items() >= theirs.items()
-    assert without_hooks(installed) == text
+    assert JsonHooks(home, CLAUDE).removed_from(installed) == text

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from memwiki.core.home import Home
-from memwiki.install.inspection import inspect_agent
+from memwiki.install.inspection import inspect
+from memwiki.install.integrations import hooks_of
 from memwiki.install.launcher import hook_command, is_hook_command, launcher_path
 from memwiki_hooks import agents, spool
 
@@ -27,7 +28,7 @@ def call(home, event, shell="sh"):
 
 
 def faults(home):
-    return [cause for cause, _ in inspect_agent(home, agents.find("claude-code")).faults]
+    return [cause for cause, _ in inspect(hooks_of(home, agents.find("claude-code"))).faults]
 
 
 def link_interpreter(folder, monkeypatch):

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from memwiki.core.config import SyncConfig, load_config
-from memwiki.install.inspection import inspect_agents
+from memwiki.install.inspection import inspect
+from memwiki.install.integrations import integrations_of
+from memwiki_hooks import agents
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +23,13 @@ def two_agents(settings_file):
 
 
 def installed(home):
-    return [state.name for state in inspect_agents(home, quick=True) if state.installed]
+    """The clients that have all that memwiki can give them."""
+
+    def is_wired(client):
+        states = [inspect(it, works=lambda _: True) for it in integrations_of(home, client)]
+        return bool(states) and all(state.installed for state in states)
+
+    return [client.name for client in agents.known_clients() if is_wired(client)]
 
 
 @pytest.mark.usefixtures("two_agents")

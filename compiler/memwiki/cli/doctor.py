@@ -71,7 +71,7 @@ def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
     from memwiki.install.launcher import launcher_works
 
     works = functools.cache(launcher_works)
-    found = [it for it in agents.clients() if is_present(it) or it.name in captures]
+    found = [it for it in agents.known_clients() if is_present(it) or it.name in captures]
     for integration in (it for client in found for it in integrations_of(home, client)):
         title, state = integration.client.title, inspect(integration, works)
         subject, captured = "the MCP server is", ""

@@ -1,7 +1,5 @@
 """`memwiki install-hooks`"""
 
-from functools import partial
-
 import click
 
 from memwiki_hooks import agents
@@ -23,10 +21,9 @@ def command(names: tuple[str, ...], apply: bool) -> None:
     Everything else in the file stays as it is, and a backup is kept beside it.
     """
     from memwiki.core.home import Home
-    from memwiki.install import dialogue
-    from memwiki.install.launcher import known_agents
+    from memwiki.install import dialogue, integrations
 
-    chosen = [agent for agent in known_agents() if agent.name in names]
-    action = dialogue.install if apply else dialogue.preview_install
-    if not dialogue.for_each_agent(chosen, partial(action, Home.open())):
+    home = Home.open()
+    chosen = [integrations.hooks_of(home, it) for it in agents.known_agents() if it.name in names]
+    if not dialogue.install_all(home, chosen, apply=apply):
         raise SystemExit(1)

@@ -4,7 +4,7 @@ import click
 
 from memwiki_hooks import agents
 
-_CLIENTS = {client.name: client for client in agents.clients() if client.mcp_name}
+_CLIENTS = {client.name: client for client in agents.known_clients() if client.mcp_name}
 
 
 @click.command()

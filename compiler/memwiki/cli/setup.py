@@ -1,6 +1,6 @@
 """`memwiki setup`"""
 
-from functools import partial
+import sys
 from urllib.parse import urlsplit
 
 import click
@@ -13,16 +13,17 @@ from memwiki.core.home import Home
 @click.option("--remote", metavar="URL", help='s3://BUCKET/PREFIX, file:///FOLDER, or "" for none.')
 @click.option("--endpoint", metavar="URL", help="The address of an S3 server other than AWS.")
 @click.option("--profile", metavar="NAME", help="The AWS profile that holds the bucket's keys.")
-@click.option("--yes", "-y", is_flag=True, help="Install the hooks without asking.")
+@click.option("--yes", "-y", is_flag=True, help="Install without asking. Imports nothing.")
 def command(remote: str | None, endpoint: str | None, profile: str | None, yes: bool) -> None:
-    """Find your agents and install the hooks, after asking.
+    """Find your agents and install the hooks and MCP, after asking.
 
-    Run it again whenever you like: after moving or reinstalling memwiki, it repairs the hooks.
+    Run it again whenever you like: after moving or reinstalling memwiki, it repairs both.
     """
     from memwiki.core.config import load_config
     from memwiki.install import dialogue
-    from memwiki.install.inspection import is_present
-    from memwiki.install.launcher import known_agents, write_launcher
+    from memwiki.install.integrations import integrations_of, is_present
+    from memwiki.install.launcher import write_launcher
+    from memwiki_hooks import agents
 
     home = Home.open()
     load_config(home)  # a mistake in it is reported before anything changes
@@ -32,16 +33,32 @@ def command(remote: str | None, endpoint: str | None, profile: str | None, yes: 
     write_launcher(home)
     click.echo(f"The data folder is {home}.")
 
-    present = [agent for agent in known_agents() if is_present(agent)]
+    present = [client for client in agents.known_clients() if is_present(client)]
     if not present:
-        titles = ", ".join(agent.title for agent in known_agents())
-        click.echo(f"Found no agent. Install one ({titles}) and run `memwiki setup` again.")
-    action = dialogue.install if yes else dialogue.offer_install
-    succeeded = dialogue.for_each_agent(present, partial(action, home))
+        click.echo(
+            "Found no agent. Install one and run `memwiki setup` again; "
+            "`memwiki install-hooks --help` lists them."
+        )
+    agreed = [client for client in present if yes or dialogue.agrees_to(home, client)]
+    chosen = [it for client in agreed for it in integrations_of(home, client)]
+    succeeded = dialogue.install_all(home, chosen, apply=True)
+    if sys.stdin.isatty() and not yes:
+        _offer_import()
 
     click.echo("`memwiki doctor` checks the set-up, and `memwiki import` brings in past sessions.")
     if not succeeded:
         raise SystemExit(1)
+
+
+def _offer_import() -> None:
+    from memwiki.cli import import_
+    from memwiki.pipeline.importing import transcripts_on_this_machine
+    from memwiki_hooks.text import counted
+
+    files = transcripts_on_this_machine()
+    question = f"Import past sessions from {counted(len(files), 'transcript')} on this machine?"
+    if files and click.confirm(question, default=False):
+        import_.run(files)
 
 
 def _store_sync_settings(home: Home, settings: dict[str, str]) -> None:

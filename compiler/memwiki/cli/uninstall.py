@@ -1,7 +1,5 @@
 """`memwiki uninstall`"""
 
-from functools import partial
-
 import click
 
 from memwiki_hooks import agents
@@ -10,22 +8,21 @@ from memwiki_hooks import agents
 @click.command()
 @click.option(
     "--agent",
+    "--client",
     "names",
-    type=click.Choice(agents.names()),
+    type=click.Choice([client.name for client in agents.known_clients()]),
     multiple=True,
-    default=agents.names(),
-    help="Only this agent. May be repeated.",
+    help="Only this one. May be repeated.",
 )
 @click.option("--apply", is_flag=True, help="Make the change instead of printing it.")
 def command(names: tuple[str, ...], apply: bool) -> None:
-    """Take memwiki's hooks out of every agent. The wiki stays."""
+    """Take the hooks and the MCP server out of every agent. The wiki stays."""
     from memwiki.core.home import Home
     from memwiki.install import dialogue
-    from memwiki.install.launcher import known_agents
 
     home = Home.open()
-    chosen = [agent for agent in known_agents() if agent.name in names]
-    succeeded = dialogue.for_each_agent(chosen, partial(dialogue.uninstall, home, apply=apply))
+    chosen = [client for client in agents.known_clients() if client.name in names or not names]
+    succeeded = dialogue.uninstall_all(home, chosen, apply=apply)
     if apply and home.root.exists():
         click.echo(f"The wiki and its settings are still in {home}.")
     if not succeeded:

@@ -1,24 +1,25 @@
-"""Planning a change to an agent's hooks file, and making it."""
+"""Planning a change to another program's settings file, and making it."""
 
 import difflib
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
-from memwiki.install.entries import our_hooks, with_hooks, without_hooks
-from memwiki.install.launcher import write_launcher
-from memwiki_hooks.agents import Agent
+from memwiki.install.integrations import integrations_of
+from memwiki.install.part import Part
+from memwiki_hooks.agents import Client
 
 BACKUP_SUFFIX = ".before-memwiki"
 
 
-class HooksFileError(MemwikiError):
-    def __init__(self, agent: Agent, cause: object, remedy: str) -> None:
-        self.cause, self.remedy = f"{agent.hooks_file()} {cause}", remedy
+class SettingsFileError(MemwikiError):
+    def __init__(self, path: Path, cause: object, remedy: str) -> None:
+        self.cause, self.remedy = f"{path} {cause}", remedy
         super().__init__(f"{self.cause}, so it was left alone. {remedy}")
 
 
@@ -26,17 +27,18 @@ class HooksFileError(MemwikiError):
 class Change:
     """None stands for a file that does not exist."""
 
-    agent: Agent
+    path: Path
     before: str | None
     after: str | None
-
-    @property
-    def path(self) -> Path:
-        return Path(self.agent.hooks_file())
+    original: str | None  # the file without anything of ours
 
     @property
     def is_needed(self) -> bool:
         return self.before != self.after
+
+    @property
+    def backup(self) -> Path:
+        return _backup_of(self.path)
 
     def diff(self) -> str:
         before, after = ((text or "").splitlines() for text in (self.before, self.after))
@@ -45,84 +47,86 @@ class Change:
         return "\n".join(difflib.unified_diff(before, after, old, new, lineterm=""))
 
 
-def backup_path(agent: Agent) -> Path:
-    return Path(agent.hooks_file() + BACKUP_SUFFIX)
-
-
-def read_hooks_file(agent: Agent) -> str | None:
-    """The file's text, known to be well formed."""
+@contextmanager
+def reading(path: Path) -> Iterator[str | None]:
+    """The file's text. Whatever is wrong with it becomes one kind of error."""
     try:
-        text = _read(Path(agent.hooks_file()))
+        text = _read(path)
         if "\0" in (text or ""):
-            raise HooksFileError(agent, "is not UTF-8 text", "Save it as UTF-8.")
-        our_hooks(text or "")
+            raise SettingsFileError(path, "is not UTF-8 text", "Save it as UTF-8.")
+        yield text
     except OSError as error:
         cause = f"cannot be read ({error.strerror})"
-        raise HooksFileError(agent, cause, "Check the path and its permissions.") from None
+        raise SettingsFileError(path, cause, "Check the path and its permissions.") from None
     except ValueError as error:
-        raise _malformed(agent, error) from None
+        cause = f"cannot be edited ({error})"
+        raise SettingsFileError(path, cause, "Correct it and try again.") from None
+
+
+def plan_install(home: Home, client: Client, part: Part) -> Change:
+    with reading(part.path) as before:
+        original = _original(part.path, before, _parts_by_file(home, client)[part.path])
+        return Change(part.path, before, part.added_to(before or ""), original)
+
+
+def plan_uninstall(home: Home, client: Client) -> Iterator[Change]:
+    for path, parts in _parts_by_file(home, client).items():
+        with reading(path) as before:
+            original = _original(path, before, parts)
+        yield Change(path, before, original, original)
+
+
+def apply(change: Change) -> None:
+    if not change.is_needed:
+        return
+    _check_writable(change)
+    is_removal = change.after == change.original
+    if change.original is not None and not is_removal:
+        change.backup.touch(0o600)  # settings may hold API keys
+        _write(change.backup, change.original)
+    _write(change.path, change.after)
+    if is_removal and _read(change.backup) == change.after:
+        change.backup.unlink(missing_ok=True)
+
+
+def _parts_by_file(home: Home, client: Client) -> dict[Path, list[Part]]:
+    parts = [part for it in integrations_of(home, client) for part in it.parts]
+    return {part.path: [it for it in parts if it.path == part.path] for part in parts}
+
+
+def _original(path: Path, text: str | None, parts: list[Part]) -> str | None:
+    if text is None or "memwiki" not in text:
+        return text
+    if not (present := [part for part in parts if part.is_in(text)]):
+        return text
+    stripped, backup = _without(text, present), _read(_backup_of(path))
+    # Only the backup knows of empty lists that were there before us, or that no file was.
+    with suppress(ValueError):
+        reinstalled = backup or ""
+        for part in present:
+            reinstalled = part.added_to(reinstalled)
+        if _without(reinstalled, present) == stripped:
+            return backup
+    return stripped
+
+
+def _without(text: str, parts: list[Part]) -> str:
+    for part in parts:
+        text = part.removed_from(text)
     return text
 
 
-def snippet(home: Home, agent: Agent) -> str:
-    """What to merge by hand into a file that we cannot edit."""
-    return with_hooks("", home, agent)
-
-
-def plan_install(home: Home, agent: Agent) -> Change:
-    before = read_hooks_file(agent)
-    try:
-        return Change(agent, before, with_hooks(before or "", home, agent))
-    except ValueError as error:
-        raise _malformed(agent, error) from None
-
-
-def plan_uninstall(home: Home, agent: Agent) -> Change:
-    before = read_hooks_file(agent)
-    if before is None or not our_hooks(before):
-        return Change(agent, before, before)
-    stripped, original = without_hooks(before), _read(backup_path(agent))
-    # Only the backup knows of empty lists that were there before us, or that no file was.
-    with suppress(ValueError):
-        if without_hooks(with_hooks(original or "", home, agent)) == stripped:
-            return Change(agent, before, original)
-    return Change(agent, before, stripped)
-
-
-def install(home: Home, change: Change) -> None:
-    write_launcher(home)
-    if not change.is_needed:
-        return
-    _check_writable(change)
-    original = plan_uninstall(home, change.agent).after
-    if original is not None:
-        backup = backup_path(change.agent)
-        backup.touch(0o600)  # settings may hold API keys
-        _write(backup, original)
-    _write(change.path, change.after)
-
-
-def uninstall(change: Change) -> None:
-    if not change.is_needed:
-        return
-    _check_writable(change)
-    _write(change.path, change.after)
-    backup = backup_path(change.agent)
-    if _read(backup) == change.after:
-        backup.unlink(missing_ok=True)
-
-
 def _check_writable(change: Change) -> None:
-    if read_hooks_file(change.agent) != change.before:
-        raise HooksFileError(change.agent, "has just been changed", "Run the command again.")
+    if _read(change.path) != change.before:
+        raise SettingsFileError(change.path, "has just been changed", "Run the command again.")
     # Replacing a file would get round its being read-only.
     target = change.path.resolve()
     if any(path.exists() and not os.access(path, os.W_OK) for path in (target, target.parent)):
-        raise HooksFileError(change.agent, "is read-only", "Make it and its folder writable.")
+        raise SettingsFileError(change.path, "is read-only", "Make it and its folder writable.")
 
 
-def _malformed(agent: Agent, error: ValueError) -> HooksFileError:
-    return HooksFileError(agent, f"is not valid ({error})", "Correct it and try again.")
+def _backup_of(path: Path) -> Path:
+    return path.with_name(path.name + BACKUP_SUFFIX)
 
 
 def _read(path: Path) -> str | None:
@@ -136,5 +140,8 @@ def _write(path: Path, text: str | None) -> None:
     target = path.resolve()  # a link into someone's dotfiles stays a link
     if text is None:
         target.unlink()
-    else:
-        write_atomically(target, text.encode("utf-8", "surrogateescape"))
+        return
+    is_new = not target.exists()
+    write_atomically(target, text.encode("utf-8", "surrogateescape"))
+    if is_new:  # its program may put API keys into it later
+        target.chmod(0o700 if text.startswith("#!") else 0o600)

@@ -1,97 +1,131 @@
-"""What `setup`, `install-hooks` and `uninstall` tell the user while they work."""
+"""What `setup`, `install-hooks`, `install-mcp` and `uninstall` tell the user while they work."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import click
 
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.install import changes
-from memwiki.install.changes import Change, HooksFileError
-from memwiki.install.inspection import inspect_agent
-from memwiki.install.launcher import hook_command
-from memwiki_hooks.agents import Agent
+from memwiki.install.changes import Change, SettingsFileError
+from memwiki.install.inspection import inspect
+from memwiki.install.integrations import Integration, integrations_of
+from memwiki.install.launcher import write_launcher
+from memwiki.install.part import Part
+from memwiki_hooks.agents import Client
 from memwiki_hooks.redaction import Redactor
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_UNCHANGED = "nothing was changed. Add --apply to make this change."
+_Item = TypeVar("_Item")
 
 
-def for_each_agent(agents: Iterable[Agent], action: Callable[[Agent], None]) -> bool:
-    """Carry on past an agent that fails, and return whether none did."""
+def for_each(items: Iterable[_Item], action: Callable[[_Item], object]) -> bool:
+    """Carry on past one that fails, and return whether none did."""
     succeeded = True
-    for agent in agents:
+    for item in items:
         try:
-            action(agent)
+            action(item)
         except (MemwikiError, OSError) as error:
             click.ClickException(explain(error)).show()
             succeeded = False
     return succeeded
 
 
-def preview_install(home: Home, agent: Agent) -> None:
-    with _snippet_on_failure(home, agent):
-        change = changes.plan_install(home, agent)
-    if change.is_needed:
+def install_all(home: Home, integrations: list[Integration], *, apply: bool) -> bool:
+    if apply and integrations:
+        write_launcher(home)
+    return for_each(integrations, lambda it: (_install if apply else _preview)(home, it))
+
+
+def agrees_to(home: Home, client: Client) -> bool:
+    """Describe what installing would add, and ask if there is someone at a terminal."""
+    missing = [it for it in integrations_of(home, client) if not _is_installed(it)]
+    if not missing:
+        return True
+    click.echo(f"{client.title}: memwiki would add")
+    for integration in missing:
+        files = " and ".join(str(part.path) for part in integration.parts)
+        click.echo(f"  its {integration.kind} to {files}")
+        click.echo(f"    `{integration.command.removesuffix(' --apply')}` prints the change")
+    if not sys.stdin.isatty():
+        click.echo("  Nothing was changed: there is no terminal to ask at. Add --yes to agree.")
+        return False
+    return click.confirm("  Install?", default=True)
+
+
+def uninstall_all(home: Home, clients: list[Client], *, apply: bool) -> bool:
+    found: list[Change] = []
+
+    def uninstall(client: Client) -> None:
+        for change in (it for it in changes.plan_uninstall(home, client) if it.is_needed):
+            found.append(change)
+            if apply:
+                changes.apply(change)
+                click.echo(f"{client.title}: took memwiki out of {change.path}.")
+            else:
+                _show_diff(change)
+                click.echo(f"{client.title}: {_UNCHANGED}")
+
+    succeeded = for_each(clients, uninstall)
+    if succeeded and not found:
+        click.echo("There is nothing to remove.")
+    return succeeded
+
+
+def _is_installed(integration: Integration) -> bool:
+    return inspect(integration, works=lambda _: True).installed
+
+
+def _preview(home: Home, integration: Integration) -> None:
+    needed = [change for change in _plan(home, integration) if change.is_needed]
+    for change in needed:
         _show_diff(change)
-        click.echo(f"{agent.title}: nothing was changed. Add --apply to make this change.")
+    if needed:
+        click.echo(f"{integration.client.title}: {_UNCHANGED}")
     else:
-        _report_installed(home, change)
+        _report(integration, [])
 
 
-def install(home: Home, agent: Agent) -> None:
-    with _snippet_on_failure(home, agent):
-        change = changes.plan_install(home, agent)
-        changes.install(home, change)
-    _report_installed(home, change)
+def _install(home: Home, integration: Integration) -> None:
+    _plan(home, integration)  # so that one bad file leaves the others unchanged too
+    made = []
+    for part in integration.parts:
+        with _snippet_on_failure(part):
+            changes.apply(change := changes.plan_install(home, integration.client, part))
+        made += [change] if change.is_needed else []
+    _report(integration, made)
 
 
-def offer_install(home: Home, agent: Agent) -> None:
-    """Describe the change, and make it if someone at a terminal agrees."""
-    with _snippet_on_failure(home, agent):
-        change = changes.plan_install(home, agent)
-    if change.is_needed:
-        click.echo(f"{agent.title}: memwiki would add to {change.path}")
-        click.echo(f"  the command  {hook_command(home, agent.name, 'EVENT')}")
-        click.echo(f"  on           {', '.join(agent.events)}")
-        if not sys.stdin.isatty():
-            click.echo("  Nothing was changed: there is no terminal to ask at. Add --yes to agree.")
-            return
-        if not click.confirm("  Install these hooks?", default=True):
-            return
-    install(home, agent)
-
-
-def uninstall(home: Home, agent: Agent, *, apply: bool) -> None:
-    change = changes.plan_uninstall(home, agent)
-    if not change.is_needed:
-        click.echo(f"{agent.title}: no hooks to remove.")
-    elif apply:
-        changes.uninstall(change)
-        click.echo(f"{agent.title}: removed the hooks from {change.path}.")
-    else:
-        _show_diff(change)
-        click.echo(f"{agent.title}: nothing was changed. Add --apply to make this change.")
+def _plan(home: Home, integration: Integration) -> list[Change]:
+    planned = []
+    for part in integration.parts:
+        with _snippet_on_failure(part):
+            planned.append(changes.plan_install(home, integration.client, part))
+    return planned
 
 
 @contextmanager
-def _snippet_on_failure(home: Home, agent: Agent) -> Iterator[None]:
+def _snippet_on_failure(part: Part) -> Iterator[None]:
     try:
         yield
-    except HooksFileError:
-        click.echo(f"To install by hand, merge this into {agent.hooks_file()}:")
-        click.echo(changes.snippet(home, agent))
+    except SettingsFileError:
+        click.echo(f"To install by hand, merge this into {part.path}:")
+        click.echo(part.added_to(""))
         raise
 
 
-def _report_installed(home: Home, change: Change) -> None:
-    agent, backup = change.agent, changes.backup_path(change.agent)
-    outcome = "installed the hooks in" if change.is_needed else "the hooks are already in"
-    click.echo(f"{agent.title}: {outcome} {change.path}.")
-    if change.is_needed and backup.exists():
-        click.echo(f"  The file as it was: {backup}")
-    for cause, remedy in inspect_agent(home, agent).faults:
+def _report(integration: Integration, made: list[Change]) -> None:
+    outcome = "installed" if made else "already has"
+    where = integration.parts[0].path
+    click.echo(f"{integration.client.title}: {outcome} the {integration.kind} in {where}.")
+    for change in made:
+        if change.backup.exists():
+            click.echo(f"  The file as it was: {change.backup}")
+    for cause, remedy in inspect(integration, works=lambda _: True).faults:
         click.secho(f"  {cause}. {remedy}", fg="yellow")
 
 

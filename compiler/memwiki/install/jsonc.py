@@ -42,7 +42,7 @@ def is_blank(text: str) -> bool:
 
 
 def loads(text: str) -> Any:
-    return _find(text, ()).value
+    return {} if is_blank(text) else _find(text, ()).value
 
 
 def source(text: str, location: Location) -> str:
@@ -54,7 +54,7 @@ def newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def replace(text: str, location: Location, value: str) -> str:
+def replace(text: str, location: Location, value: object) -> str:
     node = _find(text, location)
     return text[: node.start] + json.dumps(value, ensure_ascii=False) + text[node.end :]
 
@@ -97,6 +97,27 @@ def remove(text: str, location: Location) -> str:
     if head.endswith("\n") and _LINE_END.match(tail):
         head = head.removesuffix("\n").removesuffix("\r")
     return head + tail
+
+
+def put(text: str, location: tuple[str, ...], value: object) -> str:
+    """Add a member, and whichever of the objects around it are missing."""
+    if is_blank(text):
+        end = newline(text)
+        text += (end if "/" in text else "") + "{}" + end  # a comment may lack its line end
+    node, depth = _find(text, ()), 0
+    while depth < len(location) - 1 and location[depth] in node.value:
+        node, depth = node.item(location[depth]).node, depth + 1
+    for key in reversed(location[depth + 1 :]):
+        value = {key: value}
+    return append(text, location[:depth], value, key=location[depth])
+
+
+def drop(text: str, location: Location) -> str:
+    """Take out an item, and whichever of the containers around it that leaves empty."""
+    text = remove(text, location)
+    while (location := location[:-1]) and source(text, location) in ("[]", "{}"):
+        text = remove(text, location)
+    return text
 
 
 def _indent_at(text: str, position: int) -> str:

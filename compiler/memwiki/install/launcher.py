@@ -1,7 +1,7 @@
-"""The script that agents call, and the command that calls it.
+"""The scripts that agents call, and the commands that call them.
 
 Agents hold only the command, which never changes. Whatever an upgrade may move, the interpreter
-and the package, is named in the script alone.
+and the package, is named in the scripts alone.
 """
 
 import compileall
@@ -14,14 +14,15 @@ from pathlib import Path
 import memwiki_hooks
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
-from memwiki_hooks import agents
+from memwiki_hooks.agents import Agent, known_agents
 
-_NAME = "memwiki-hook"
+HOOK_LAUNCHER = "memwiki-hook"
+MCP_LAUNCHER = "memwiki-mcp"
 _BROKEN = (
     "memwiki warning: nothing is being recorded, because the Python installation that its hooks "
     "use is gone. Reinstall memwiki and run `memwiki setup`."
 )
-_SCRIPT = """\
+_HOOK_SCRIPT = """\
 #!/bin/sh
 # Written by memwiki. It runs in every agent turn, so it uses shell built-ins alone.
 home={home}
@@ -46,39 +47,53 @@ case "$1 $2" in
 esac
 exit 0
 """
+_MCP_SCRIPT = """\
+#!/bin/sh
+# Written by memwiki. Clients start their servers with next to no environment.
+home={home}
+python={python}
+
+if [ ! -x "$python" ]; then
+    echo "$python is gone. Reinstall memwiki and run 'memwiki setup'." >&2
+    exit 1
+fi
+export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}"
+exec "$python" -E -P -X utf8 -m memwiki mcp "$@"
+"""
 
 
-def launcher_path(home: Home) -> Path:
-    return home.bin / _NAME
+def launcher_path(home: Home, name: str = HOOK_LAUNCHER) -> Path:
+    return home.bin / name
 
 
 def write_launcher(home: Home) -> Path:
-    """Point the data folder's launcher at this installation of memwiki."""
+    """Point the data folder's launchers at this installation, and return that of the hooks."""
     package = Path(memwiki_hooks.__file__).parent
     compileall.compile_dir(package, quiet=2)
-    script = _SCRIPT.format(
-        home=shlex.quote(str(home)),
+    fields = {
+        "home": shlex.quote(str(home)),
         # Unresolved: hooks start the compiler with it, which needs the virtualenv's packages.
-        python=shlex.quote(sys.executable),
-        packages=shlex.quote(str(package.parent)),
-        warnings="\n".join(map(_warning, known_agents())),
-    )
+        "python": shlex.quote(sys.executable),
+        "packages": shlex.quote(str(package.parent)),
+        "warnings": "\n".join(map(_warning, known_agents())),
+    }
     home.create()
-    path = launcher_path(home)
-    write_atomically(path, script.encode("utf-8", "surrogateescape"))
-    path.chmod(0o700)
-    return path
+    for name, script in ((HOOK_LAUNCHER, _HOOK_SCRIPT), (MCP_LAUNCHER, _MCP_SCRIPT)):
+        path = launcher_path(home, name)
+        write_atomically(path, script.format(**fields).encode("utf-8", "surrogateescape"))
+        path.chmod(0o700)
+    return launcher_path(home)
 
 
-def launcher_works(home: Home) -> bool:
-    """Whether the launcher still reaches an interpreter and the hooks."""
+def launcher_works(path: Path) -> bool:
+    """Whether a launcher still reaches an interpreter and memwiki."""
     try:
         probe = subprocess.run(
-            [launcher_path(home), "--help"], input=b"", capture_output=True, timeout=10, check=False
+            [path, "--help"], input=b"", capture_output=True, timeout=30, check=False
         )
     except (OSError, subprocess.TimeoutExpired):
         return False
-    return b"usage:" in probe.stderr
+    return (probe.stdout or probe.stderr).lower().startswith(b"usage:")
 
 
 def hook_command(home: Home, agent_name: str, event: str) -> str:
@@ -91,7 +106,8 @@ def is_hook_command(command: str) -> bool:
         *_, launcher, agent_name, event = shlex.split(command)
     except ValueError:
         return False
-    return Path(launcher).name == _NAME and command == _command(launcher, agent_name, event)
+    is_launcher = Path(launcher).name == HOOK_LAUNCHER
+    return is_launcher and command == _command(launcher, agent_name, event)
 
 
 def _command(launcher: str, agent_name: str, event: str) -> str:
@@ -100,11 +116,7 @@ def _command(launcher: str, agent_name: str, event: str) -> str:
     return f"test ! -x {quoted} || exec {quoted} {agent_name} {event}"
 
 
-def _warning(agent: agents.Agent) -> str:
+def _warning(agent: Agent) -> str:
     start = agent.events[0]
     reply = json.dumps(agent.reply(start, _BROKEN, _BROKEN))
     return f"    '{agent.name} {start}') printf '%s\\n' {shlex.quote(reply)} ;;"
-
-
-def known_agents() -> list[agents.Agent]:
-    return [agent for name in agents.names() if (agent := agents.find(name))]

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from memwiki.install.entries import Hook, our_hooks, read_settings
+from memwiki.install import jsonc
+from memwiki.install.hook_entries import Hook, our_hooks
 from memwiki_hooks.agents import Agent, mapping
 from memwiki_hooks.text import decode
 
@@ -19,24 +20,24 @@ Fault = tuple[str, str]  # a cause and its remedy
 def obstacles(agent: Agent, text: str) -> list[Fault]:
     """Given the text of the agent's hooks file. An agent need not have any check."""
     check = _CHECKS.get(agent.name)
-    return list(check(Path(agent.hooks_file()), text)) if check else []
+    return list(check(agent, Path(agent.hooks_file()), text)) if check else []
 
 
-def _claude_code(path: Path, text: str) -> Iterator[Fault]:
+def _claude_code(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
     if not _is_strict_json(text.removeprefix("\ufeff")):
         yield (
             f"Claude Code ignores all of {path}, because it has comments or trailing commas",
             "Remove them.",
         )
-    if read_settings(text).get("disableAllHooks") is True:
+    if jsonc.loads(text).get("disableAllHooks") is True:
         yield f"disableAllHooks is set in {path}", "Remove that setting."
 
 
-def _codex(path: Path, text: str) -> Iterator[Fault]:
+def _codex(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
     ignored = f"Codex ignores all of {path}, because it has"
     if not _is_strict_json(text):
         yield f"{ignored} comments, trailing commas or a byte order mark", "Remove them."
-    for key in sorted(read_settings(text).keys() - {"hooks", "description"}):
+    for key in sorted(jsonc.loads(text).keys() - {"hooks", "description"}):
         yield f"{ignored} the key {json.dumps(key)}", "Remove that key."
 
     config_file = path.with_name("config.toml")
@@ -47,7 +48,8 @@ def _codex(path: Path, text: str) -> Iterator[Fault]:
         return
     if mapping(config, "features").get("hooks") is False:
         yield f"Hooks are switched off in {config_file}", "Remove `hooks = false` under [features]."
-    yield from _codex_trust(path, our_hooks(text), mapping(mapping(config, "hooks"), "state"))
+    states = mapping(mapping(config, "hooks"), "state")
+    yield from _codex_trust(path, our_hooks(text, agent), states)
 
 
 def _codex_trust(path: Path, hooks: list[Hook], states: dict[str, Any]) -> Iterator[Fault]:
@@ -98,7 +100,7 @@ def _is_strict_json(text: str) -> bool:
     return True
 
 
-_CHECKS: dict[str, Callable[[Path, str], Iterator[Fault]]] = {
+_CHECKS: dict[str, Callable[[Agent, Path, str], Iterator[Fault]]] = {
     "claude-code": _claude_code,
     "codex": _codex,
 }

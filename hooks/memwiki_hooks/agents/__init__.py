@@ -11,14 +11,41 @@ if TYPE_CHECKING:
     from memwiki_hooks.observation import Json, Observation
 
 
-class Agent:
-    """How one agent's payloads read, how it is answered, and where its hooks are configured."""
+class Client:
+    """A program that can use memwiki's MCP server, and where it keeps its settings."""
 
     name: str
     title: str
-    program: str  # its command on the PATH
+    program = ""  # its command on the PATH
+    tested = ""  # the version that the tests run; empty if it is built from documentation
+    default_folder: str
+    folder_variable = ""  # moves that folder
+
+    mcp_name = "mcp.json"  # empty if it has no MCP client
+    mcp_key: tuple[str, ...] = ("mcpServers",)  # leads to the servers in that file
+
+    def folder(self) -> str:
+        return os.environ.get(self.folder_variable) or os.path.expanduser(self.default_folder)
+
+    def mcp_file(self) -> str:
+        return os.path.join(self.folder(), self.mcp_name)
+
+    def mcp_entry(self, command: str, arguments: list[str]) -> Json:
+        return {"command": command, "args": arguments}
+
+    def mcp_approval(self) -> tuple[str, tuple[str, ...], str] | None:
+        """A file, a list in it, and the rule there that lets our tools run without a question."""
+        return None
+
+
+class Agent(Client):
+    """How one agent's payloads read, how it is answered, and where its hooks are configured."""
+
     events: tuple[str, ...]  # those to install; the first one starts a session
     session_variable = ""  # tells the commands that the agent runs which session they are in
+
+    hooks_name = "settings.json"
+    hooks_key: tuple[str, ...] = ("hooks",)  # leads to the events in that file
 
     def sender(self, payload: Json) -> Agent:
         """The agent that really sent this: some run the hooks of another."""
@@ -33,14 +60,14 @@ class Agent:
         raise NotImplementedError
 
     def hooks_file(self) -> str:
-        raise NotImplementedError
+        return os.path.join(self.folder(), self.hooks_name)
 
     def empty_hooks_file(self) -> Json:
-        """What a new hooks file must hold beside `hooks`."""
+        """What a new hooks file must hold beside the hooks."""
         return {}
 
     def hook_entry(self, event: str, command: str) -> Json:
-        """The element of `hooks.<event>` that runs `command`."""
+        """The element of an event's list that runs `command`."""
         raise NotImplementedError
 
 
@@ -54,6 +81,15 @@ def find(name: str) -> Agent | None:
         return None
     agent: Agent = __import__(f"{__name__}.{name.replace('-', '_')}", fromlist=["AGENT"]).AGENT
     return agent
+
+
+def known_agents() -> list[Agent]:
+    return [agent for name in names() if (agent := find(name))]
+
+
+def known_clients() -> list[Client]:
+    """The agents, and the programs that have MCP but no hooks."""
+    return [*known_agents()]
 
 
 def title_of(name: str) -> str:

@@ -18,6 +18,9 @@ class ClaudeCode(ClaudeShaped):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    tested = "2.1.358"
+    default_folder = "~/.claude"
+    folder_variable = "CLAUDE_CONFIG_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     events = (
         "SessionStart",
@@ -32,11 +35,15 @@ class ClaudeCode(ClaudeShaped):
         "SessionEnd",
     )
 
-    def folder(self) -> str:
-        return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    def mcp_file(self) -> str:
+        folder = os.environ.get(self.folder_variable) or os.path.expanduser("~")
+        return os.path.join(folder, ".claude.json")
 
-    def hooks_file(self) -> str:
-        return os.path.join(self.folder(), "settings.json")
+    def mcp_entry(self, command: str, arguments: list[str]) -> Json:
+        return {"type": "stdio", "command": command, "args": arguments}
+
+    def mcp_approval(self) -> tuple[str, tuple[str, ...], str]:
+        return self.hooks_file(), ("permissions", "allow"), "mcp__memwiki"
 
     def sender(self, payload: Json) -> Agent:
         from_cursor = "cursor_version" in payload or "conversation_id" in payload

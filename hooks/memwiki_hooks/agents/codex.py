@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from memwiki_hooks.agents import items, string
 from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code, todo_list
 
@@ -11,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memwiki_hooks.observation import Observation
+    from memwiki_hooks.observation import Json, Observation
 
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
@@ -20,6 +18,12 @@ class Codex(ClaudeShaped):
     name = "codex"
     title = "Codex"
     program = "codex"
+    tested = "0.177.3"
+    default_folder = "~/.codex"
+    folder_variable = "CODEX_HOME"
+    hooks_name = "hooks.json"
+    mcp_name = "config.toml"
+    mcp_key = ("mcp_servers",)
     session_variable = "CODEX_SESSION_ID"
     events = (
         "SessionStart",
@@ -32,11 +36,8 @@ class Codex(ClaudeShaped):
         "SessionEnd",
     )
 
-    def folder(self) -> str:
-        return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-
-    def hooks_file(self) -> str:
-        return os.path.join(self.folder(), "hooks.json")
+    def mcp_entry(self, command: str, arguments: list[str]) -> Json:
+        return {"command": command, "args": arguments, "default_tools_approval_mode": "approve"}
 
     def describe_tool(
         self, name: str, arguments: Any, result: Any, error: str | None

@@ -30,9 +30,8 @@ class Cursor(Agent):
     title = "Cursor"
     program = "cursor-agent"
     events = tuple(_KINDS)
-
-    def hooks_file(self) -> str:
-        return os.path.expanduser("~/.cursor/hooks.json")
+    default_folder = "~/.cursor"
+    hooks_name = "hooks.json"
 
     def empty_hooks_file(self) -> Json:
         return {"version": 1}
