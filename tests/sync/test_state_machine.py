@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -22,7 +23,7 @@ from tests.sync.machines import SCOPE, Machine, every_byte_in, mirror_of
 from tests.sync.stores import Killed, MemoryStore, Watched, dying, interrupted
 
 # For a longer search: EXAMPLES=2000 pytest tests/sync/test_state_machine.py
-EXAMPLES = int(os.environ.get("EXAMPLES", "60"))
+EXAMPLES = int(os.environ.get("EXAMPLES", "40"))
 
 machines = st.integers(0, 2)
 paths = st.sampled_from([f"{SCOPE}/notes/{name}.md" for name in ("a", "b")])
@@ -73,14 +74,6 @@ class Team(RuleBasedStateMachine):
         self.machines[who].delete(path)
         self.machines[who].rebuild_index()
 
-    @rule(who=machines, path=paths)
-    def purge(self, who, path):
-        with patch("time.time", lambda: 2e9 + next(self.numbers)):
-            record = self.machines[who].purge(path)
-        self.machines[who].rebuild_index()
-        self.purged.add(record)
-        self.unsent[who].add(record)
-
     # How syncs go
 
     @rule(who=machines)
@@ -103,52 +96,15 @@ class Team(RuleBasedStateMachine):
 
         self._sync(who, self._after(after, meanwhile))
 
+    @rule(who=machines, offset=st.integers(1, 2), path=paths, after=requests, data=st.data())
+    def race_for_one_page(self, who, offset, path, after, data):
+        for each in (who, (who + offset) % 3):
+            self.edit(each, path, data.draw(st.integers(0, 5)), replacing=False)
+        self.sync_during_a_sync(who, offset, after, data.draw(st.none() | requests))
+
     @rule(who=machines, path=paths, after=requests)
     def edit_during_a_sync(self, who, path, after):
         self._sync(who, self._after(after, lambda: self.edit(who, path, 0, False)))
-
-    @rule(who=machines, skew=st.sampled_from([-3600, 3600, -4e7, 4e7]))
-    def skew_clock(self, who, skew):
-        self.skews[who] = skew
-
-    # Accidents
-
-    @rule(who=machines, offset=st.integers(1, 2))
-    def clone(self, who, offset):
-        self.unsent[(who + offset) % 3] |= self.unsent[who]
-        self._replace((who + offset) % 3, self.machines[who])
-
-    @rule(who=machines)
-    def back_up(self, who):
-        self.backups[who] = self.machines[who].clone(self.folder / f"backup-{who}")
-
-    @rule(who=machines)
-    def restore(self, who):
-        if who in self.backups:
-            self._replace(who, self.backups[who])
-
-    @rule(who=machines, after=st.none() | requests)
-    def empty_the_bucket(self, who, after):
-        def empty():
-            self.store.objects.clear()
-            self.may_have_holes = True
-            everything = {*self.written, *self.purged}
-            self.unsent = {each: set(everything) for each in range(3)}
-            if self.has_lost_a_disk:
-                self.at_risk |= everything - self._on_disks()
-
-        empty() if after is None else self._sync(who, self._after(after, empty))
-
-    def _replace(self, who, source):
-        self.machines[who] = source.clone(self.machines[who].home.root)
-        self.at_risk |= self.unsent[who] - self._on_disks()
-        for other in range(3):  # whoever has a copy is now the one to send it
-            self.unsent[other] |= self.unsent[who]
-        self.has_lost_a_disk = True
-
-    def _on_disks(self):
-        files = [file for machine in self.machines for file in machine.files().items()]
-        return {path for path, _ in files}.union(*(lines_in(content) for _, content in files))
 
     def _after(self, count, action):
         seen = itertools.count()
@@ -189,7 +145,9 @@ class Team(RuleBasedStateMachine):
             self._sync(who, watched)
             assert watched.requests == [("list", "heads")]
             assert sources(machine.files()) == files
-        assert sources(mirror_of(self.store)) == files
+        mirror = mirror_of(self.store)
+        assert sources(mirror) == files
+        assert not files or mirror == self.machines[0].files()
         assert self.purged - self.at_risk <= files.keys()
 
         everywhere = [every_byte_in(self.store), *(it.every_byte() for it in self.machines)]
@@ -207,6 +165,59 @@ class Team(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
 
+class UnluckyTeam(Team):
+    """These events make sync check the whole bucket, which could hide a fault from `Team`."""
+
+    @rule(who=machines, path=paths)
+    def purge(self, who, path):
+        with patch("time.time", lambda: 2e9 + next(self.numbers)):
+            record = self.machines[who].purge(path)
+        self.machines[who].rebuild_index()
+        self.purged.add(record)
+        self.unsent[who].add(record)
+
+    @rule(who=machines, skew=st.sampled_from([-3600, 3600, -4e7, 4e7]))
+    def skew_clock(self, who, skew):
+        self.skews[who] = skew
+
+    @rule(who=machines, offset=st.integers(1, 2))
+    def clone(self, who, offset):
+        self.unsent[(who + offset) % 3] |= self.unsent[who]
+        self._replace((who + offset) % 3, self.machines[who])
+
+    @rule(who=machines)
+    def back_up(self, who):
+        self.backups[who] = self.machines[who].clone(self.folder / f"backup-{who}")
+
+    @rule(who=machines)
+    def restore(self, who):
+        if who in self.backups:
+            self._replace(who, self.backups[who])
+
+    @rule(who=machines, after=st.none() | requests)
+    def empty_the_bucket(self, who, after):
+        def empty():
+            self.store.objects.clear()
+            self.may_have_holes = True
+            everything = {*self.written, *self.purged}
+            self.unsent = {each: set(everything) for each in range(3)}
+            if self.has_lost_a_disk:
+                self.at_risk |= everything - self._on_disks()
+
+        empty() if after is None else self._sync(who, self._after(after, empty))
+
+    def _replace(self, who, source):
+        self.machines[who] = source.clone(self.machines[who].home.root)
+        self.at_risk |= self.unsent[who] - self._on_disks()
+        for other in range(3):  # whoever has a copy is now the one to send it
+            self.unsent[other] |= self.unsent[who]
+        self.has_lost_a_disk = True
+
+    def _on_disks(self):
+        files = [file for machine in self.machines for file in machine.files().items()]
+        return {path for path, _ in files}.union(*(lines_in(content) for _, content in files))
+
+
 def sources(files):
     return {path: content for path, content in files.items() if not layout.is_derived(path)}
 
@@ -215,11 +226,15 @@ def clock_off_by(seconds):
     return patch("time.time", lambda: real_time() + seconds)
 
 
-def test_machines_converge_and_no_line_is_lost(monkeypatch):
+@pytest.mark.parametrize("team", [Team, UnluckyTeam])
+def test_machines_converge_and_no_line_is_lost(team, monkeypatch):
     # Small limits, so that short histories have packs and snapshots too.
     monkeypatch.setattr(upload, "LARGEST_INLINE", 30)
-    monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", 4)
+    monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", 4 if team is UnluckyTeam else 12)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     run_state_machine_as_test(
-        Team, settings=settings(max_examples=EXAMPLES, stateful_step_count=40)
+        team,
+        settings=settings(
+            max_examples=EXAMPLES, stateful_step_count=30 if team is UnluckyTeam else 10
+        ),
     )

@@ -16,7 +16,7 @@ from memwiki_hooks.text import decode
 CONFLICT_KEY = "memwiki:conflict"
 
 _BEGIN = f"{CONFLICT_MARK} begins: keep what is right, then delete the three marker lines -->\n"
-_BETWEEN = f"{CONFLICT_MARK} the other machine's text -->\n"
+_BETWEEN = f"{CONFLICT_MARK} or -->\n"
 _END = f"{CONFLICT_MARK} ends -->\n"
 _ENTRY = re.compile(r".*\n(?:(?:[ \t]+|- ).*\n)*")
 _KEY = re.compile(r"[^\W\d][\w -]*(?=:)")
