@@ -88,19 +88,28 @@ def tiny_limits(monkeypatch):
     monkeypatch.setattr(clues, "MOST_HOLDERS", 3)
 
 
-@settings(max_examples=25)
-@given(
-    start=st.lists(CHANGES, min_size=8, max_size=12),
-    steps=st.lists(st.lists(CHANGES, min_size=1, max_size=2), min_size=3, max_size=5),
-)
-def test_any_sequence_of_changes_gives_the_site_of_a_full_build(tiny_limits, start, steps):
+def entangle(wiki):
+    """A start in which any change affects other pages."""
+    for number in range(3):
+        wiki.session(number, "Cache keys expire", "[[queue]]", continues=number - 1)
+    wiki.write(f"{SHOP}/notes/cache.md", "[[queue]] `dates.py`", title="Cache")
+    wiki.write(f"{SHOP}/rules/queue.md", "[cache](../notes/cache.md) `dates.py`", title="Rule")
+    wiki.write("global/notes/queue.md", "[[cache]]", title="Queue")
+    wiki.write(f"{TILL}/notes/cache.md", "[[queue]]", title="Cache keys")
+
+
+@settings(max_examples=16)
+@given(steps=st.lists(st.lists(CHANGES, min_size=1, max_size=2), min_size=5, max_size=5))
+def test_any_sequence_of_changes_gives_the_site_of_a_full_build(tiny_limits, steps):
     with tempfile.TemporaryDirectory() as scratch:
         wiki = Wiki(Home(Path(scratch) / "home"))
-        for step in [start, *steps]:
+        entangle(wiki)
+        wiki.build()
+        for step in steps:
             for change in step:
                 apply(wiki, change)
             wiki.build()
-            assert step is start or wiki.differences_from_a_full_build() == []
+            assert wiki.differences_from_a_full_build() == []
 
 
 def test_a_nearer_page_takes_over_a_wikilink_and_its_backlink(wiki):
@@ -116,7 +125,7 @@ def test_a_nearer_page_takes_over_a_wikilink_and_its_backlink(wiki):
     assert f'{SHOP}/rules/queue.html"' in wiki.html(source)
 
 
-def test_pages_stop_being_related_when_their_clue_becomes_common(wiki, tiny_limits):
+def test_related_pages_follow_titles_and_how_common_their_clue_is(wiki, tiny_limits):
     paths = [wiki.write(f"{SHOP}/notes/{name}.md", "`dates.py`") for name in "abc"]
     wiki.build()
     assert "Related" in wiki.html(paths[0])
@@ -128,6 +137,10 @@ def test_pages_stop_being_related_when_their_clue_becomes_common(wiki, tiny_limi
     wiki.delete(fourth)
     wiki.build()
     assert "Related" in wiki.html(paths[0])
+
+    wiki.write(paths[1], "`dates.py`", title="b!")
+    wiki.build()
+    assert ">b!<" in wiki.html(paths[0])
 
 
 def test_one_more_turn_or_session_costs_the_same_in_a_larger_wiki(tmp_path, monkeypatch):
