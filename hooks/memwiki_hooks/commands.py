@@ -153,6 +153,8 @@ def excerpt(output: str, trouble_lines: int, last_lines: int) -> str:
     """The first lines that report trouble, and the last lines, where summaries are."""
     lines = [line.rstrip() for line in output.split("\n") if line.strip(" \t=-_~^")]
     body, ending = lines[:-last_lines], lines[-last_lines:]
+    lowered = output.lower()
+    body = body if any(sign in lowered for sign in _SIGNS_OF_TROUBLE) else []
     trouble = [line for line in body if _reports_trouble(line.lower())][:trouble_lines]
     return "\n".join(clip(line, _LONGEST_LINE) for line in trouble + ending)
 

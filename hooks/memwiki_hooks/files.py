@@ -25,10 +25,11 @@ def make_folder(path: str) -> None:
 def read_regular(path: str, limit: int) -> bytes | None:
     """Read up to `limit` bytes. A pipe or device would hang the hook, so it counts as absent."""
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
             return None
-        with open(path, "rb") as file:
-            return file.read(limit)
+        with open(path, "rb", buffering=0) as file:
+            return file.read(min(limit, status.st_size))
     except (OSError, ValueError):
         return None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from itertools import islice
 
 from memwiki_hooks import commands
@@ -36,8 +37,13 @@ class Sanitizer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._located: dict[str, tuple[Place, list[tuple[str, str]]]] = {}
+        # A transcript names the same few tools and files again and again.
+        self._redacted_name = lru_cache(1000)(self._redact_name)
+        self._stored_path = lru_cache(1000)(self._path_to_store)
         self.redact = Redactor(
-            settings.strings("redact", "patterns"), settings.strings("redact", "allow")
+            settings.strings("redact", "patterns"),
+            settings.strings("redact", "allow"),
+            personal=settings.value("redact", "personal") is True,
         )
 
     def place(self, folder: str) -> Place:
@@ -67,7 +73,7 @@ class Sanitizer:
                 return None
         for key in ("tool", "source"):
             if key in draft:
-                safe[key] = self.redact(draft[key], LONGEST_NAME)
+                safe[key] = self._redacted_name(draft[key])
         for field in ("session", "call", "subagent", "parent"):
             if field in draft:
                 safe[field] = safe_id(draft[field])
@@ -82,10 +88,10 @@ class Sanitizer:
             ]
         if "files" in draft:
             paths = [path for path in draft["files"][:MOST_ITEMS] if path]
-            allowed = [path for path in paths if not any(map(self.excludes, _names(path, cwd)))]
+            allowed = [name for path in paths if (name := self._stored_path(path, cwd))]
             if paths and not allowed:
                 return None
-            safe["files"] = [self.redact(absolute(path, cwd), LONGEST_NAME) for path in allowed]
+            safe["files"] = allowed
         if "command" in draft:
             command = commands.without_heredocs(self.redact(draft["command"]))
             if self._mentions_excluded(command, cwd) or self._reaches_excluded(command, cwd):
@@ -95,6 +101,13 @@ class Sanitizer:
                 safe["checks"] = [clip(check, LONGEST_NAME) for check in checks[:5]]
         self._keep_little_output(safe, cwd)
         return safe
+
+    def _redact_name(self, name: str) -> str:
+        return self.redact(name, LONGEST_NAME)
+
+    def _path_to_store(self, path: str, cwd: str) -> str:
+        names = _names(path, cwd)
+        return "" if any(map(self.excludes, names)) else self._redact_name(names[-1])
 
     def _keep_little_output(self, safe: Observation, cwd: str) -> None:
         output = safe.pop("output", "")
@@ -111,10 +124,9 @@ class Sanitizer:
 
     def _mentions_excluded(self, text: str, cwd: str) -> bool:
         exclusions = self._locate(cwd)[1]
-        paths = (os.path.join(cwd, os.path.expanduser(word)) for word in _words(text))
-        return bool(exclusions) and any(
-            is_excluded(os.path.normpath(path), exclusions) for path in paths
-        )
+        words = _words(text) if exclusions else []
+        paths = (os.path.join(cwd, os.path.expanduser(word)) for word in words)
+        return any(is_excluded(os.path.normpath(path), exclusions) for path in paths)
 
     def _reaches_excluded(self, command: str, cwd: str) -> bool:
         """Whether it gets to an excluded path through a link, or to one under another marker."""

@@ -103,16 +103,17 @@ def importing(home, shop, megabytes=500):
         return json.dumps({**fields, **where, **more}) + "\n"
 
     tools = [
-        ("Read", {"file_path": "src/export.py"}, source),
-        ("Bash", {"command": "rg -n handle_ src"}, source),
-        ("Edit", {"file_path": "src/export.py", "new_string": source[:900]}, source),
+        ("Read", {"file_path": "src/export_{}.py"}, source),
+        ("Bash", {"command": "rg -n handle_{} src"}, source),
+        ("Edit", {"file_path": "src/export_{}.py", "new_string": source[:900]}, source),
         ("Bash", {"command": "pytest -q"}, TEST_OUTPUT),
     ]
     with transcript.open("w") as file:
         while file.tell() < megabytes * 1e6:
             file.write(row("user", f"Make part {file.tell()} of the export stream."))
-            for name, arguments, output in tools * 3:
+            for name, template, output in tools * 3:
                 call = os.urandom(8).hex()
+                arguments = {key: it.replace("{}", call[:2]) for key, it in template.items()}
                 use = {"type": "tool_use", "id": call, "name": name, "input": arguments}
                 file.write(row("assistant", [{"type": "text", "text": "Let me check."}, use]))
                 result = {"type": "tool_result", "tool_use_id": call, "content": output}

@@ -14,8 +14,9 @@ from memwiki.core.errors import MemwikiError, explain
 
 SECTIONS = {
     "Get started": ["setup", "demo", "import", "install-hooks", "install-mcp", "uninstall"],
-    "Hand over": ["handoff", "briefing", "finalize-session"],
-    "Pages": ["read-page", "write-page", "delete-page"],
+    "Hand over": ["handoff", "briefing", "wrap-up", "finalize-session"],
+    "Pages": ["search", "read-page", "write-page", "delete-page", "feedback", "mcp"],
+    "Upkeep": ["history", "restore-page", "curator", "purge"],
     "Keep the wiki current": ["compile", "sync", "service", "project"],
     "See what is going on": ["open", "status", "doctor", "probe"],
 }

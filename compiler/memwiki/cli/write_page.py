@@ -40,8 +40,7 @@ def command(
     edit = Edit(body and _shared.text_or_stdin(body), section, pinned, replaces)
     with _shared.open_workspace(project, create=True) as workspace:
         entry = knowledge.write(workspace, path, edit, workspace.author(), is_global=is_global)
-        page = knowledge.describe(workspace, entry)
-    if as_json:
-        _shared.print_json(page)
-    else:
-        say(f"Wrote {page['path']}{', pinned' * page['pinned']}, version {page['version']}.")
+        if as_json:
+            _shared.print_json(knowledge.describe(workspace, entry))
+        else:
+            say(knowledge.receipt(workspace, entry))

@@ -12,6 +12,7 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki_hooks import health, system
+from memwiki_hooks.briefing.wrap_up import DEFAULT_WORDS
 from memwiki_hooks.text import decode
 
 
@@ -30,6 +31,7 @@ class CaptureConfig:
 class RedactConfig:
     patterns: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
+    personal: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,20 @@ class SlotsConfig:
 
 
 @dataclass(frozen=True)
+class McpConfig:
+    tools: tuple[str, ...] = ("read", "write")
+    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    wrap_up: tuple[str, ...] = DEFAULT_WORDS
+
+
+@dataclass(frozen=True)
 class Config:
     machine: MachineConfig = field(default_factory=MachineConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
     redact: RedactConfig = field(default_factory=RedactConfig)
     sync: SyncConfig = field(default_factory=SyncConfig)
     site: SiteConfig = field(default_factory=SiteConfig)
+    mcp: McpConfig = field(default_factory=McpConfig)
     slots: SlotsConfig = field(default_factory=SlotsConfig)
 
 
@@ -65,6 +75,7 @@ _WANTED = {
     int: "a whole number",
     str: "text in quotes",
     tuple: "a list of texts",
+    dict: "a section with a list of texts for each name",
 }
 
 
@@ -133,6 +144,8 @@ def _overlay(default: Any, given: Any, name: str) -> Any:
             raise ValueError(f"unknown setting {prefix}{key} (try {choices})")
         values = {key: _overlay(getattr(default, key), given[key], prefix + key) for key in given}
         return dataclasses.replace(default, **values)
+    if isinstance(default, dict) and isinstance(given, dict):
+        return {key: _overlay((), given[key], f"{name}.{key}") for key in given}
     if isinstance(default, tuple):
         texts = given if isinstance(given, list) else [given]
         if all(isinstance(text, str) for text in texts):

@@ -2,11 +2,16 @@
 
 import json
 import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from memwiki_hooks.files import make_folder
 
 DRAFT_SUFFIX = ".memwiki-tmp"
+_THREADS = 16
+
+T = TypeVar("T")
 
 
 def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> bool:
@@ -44,9 +49,30 @@ def write_record(path: Path, value: object) -> bool:
     return write_atomically(path, json.dumps(value, indent=1, sort_keys=True) + "\n")
 
 
-def sync_folder(folder: Path) -> None:
-    """Make the creation of a file in `folder` survive a power cut."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def make_durable(paths: Iterable[Path]) -> None:
+    """Make these files, and their names in their folders, survive a power cut."""
+    files = set(paths)
+    for_each_file(_flush, [*files, *{path.parent for path in files}])
+
+
+def for_each_file(action: Callable[[T], object], files: Sequence[T]) -> None:
+    """A disk flushes or frees many files at once in little more time than one."""
+
+    def work(share: Sequence[T]) -> None:
+        for file in share:
+            action(file)
+
+    if len(files) <= _THREADS:
+        work(files)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(work, (files[start::_THREADS] for start in range(_THREADS))))
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

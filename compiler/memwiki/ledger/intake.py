@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
 
 from memwiki.core.errors import NewerFormatError
+from memwiki.core.files import for_each_file
 from memwiki.core.home import Home
 from memwiki_hooks import files, health, spool
 from memwiki_hooks.observation import Observation
@@ -51,10 +52,9 @@ def read_batches(home: Home, names: Iterable[str]) -> dict[tuple[str, str], Batc
     return batches
 
 
-def acknowledge(home: Home, batch: Batch) -> None:
+def acknowledge(home: Home, batches: Iterable[Batch]) -> None:
     folder = spool.folder(str(home))
-    for name in batch.names:
-        files.remove(f"{folder}/{name}")
+    for_each_file(files.remove, [f"{folder}/{name}" for batch in batches for name in batch.names])
 
 
 def note_capture(home: Home, agent: str, at: float) -> None:
@@ -90,8 +90,8 @@ def _parse(path: str) -> Observation:
     content = files.read_regular(path, LARGEST_FILE)
     if not content:
         raise ValueError("it is empty or unreadable")
-    value = json.loads(content)
-    if b"\\ud" in content.lower():  # half a character would fail every later write
+    value = json.loads(content.decode())
+    if b"\\ud" in content or b"\\uD" in content:  # half a character would fail every later write
         value = json.loads(clean(json.dumps(value, ensure_ascii=False)))
     version = value.get("v") if isinstance(value, dict) else None
     if isinstance(version, int) and version > FORMAT:
@@ -114,12 +114,17 @@ def _set_aside(home: Home, name: str, cause: Exception) -> None:
 def _checker(shape: Any) -> Callable[[Any], bool]:
     """A test for a type annotation, so that `Observation` is its own schema."""
     if is_typeddict(shape):
-        fields = {key: _checker(hint) for key, hint in get_type_hints(shape).items()}
-        return lambda value: (
-            type(value) is dict
-            and value.keys() >= shape.__required_keys__
-            and all(fields[key](item) for key, item in value.items() if key in fields)
-        )
+        hints = get_type_hints(shape)
+        fields = {key: _checker(hint) for key, hint in hints.items()}
+
+        def is_record(value: Any) -> bool:
+            if type(value) is not dict or not value.keys() >= shape.__required_keys__:
+                return False
+            # Nearly all fields are plain text, and this runs for every spool file.
+            odd = [key for key, item in value.items() if type(item) is not hints.get(key)]
+            return all(fields[key](value[key]) for key in odd if key in fields)
+
+        return is_record
     if get_origin(shape) is Literal:
         return get_args(shape).__contains__
     if get_origin(shape) is list:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from memwiki.core.errors import NewerFormatError
-from memwiki.core.files import sync_folder, write_atomically
+from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki_hooks.observation import Json, Observation
 from memwiki_hooks.spool import session_key
@@ -56,8 +56,7 @@ class Ledger:
     def create(cls, home: Home, header: Header) -> Self:
         ledger = cls(cls.path_of(home, header.agent, header.session), header)
         line = _line({"ledger": FORMAT, **asdict(header)})
-        write_atomically(ledger.path, line)
-        sync_folder(home.ledger)
+        write_atomically(ledger.path, line, durable=False)
         ledger._sound_bytes = len(line)
         return ledger
 
@@ -96,7 +95,7 @@ class Ledger:
         return [*self._first, *self._landmarks, *self._last]
 
     def append(self, observations: Iterable[Observation]) -> int:
-        """Durably add those that are not here yet, and return how many they were."""
+        """Add those that are not here yet, and say how many. The caller makes the file durable."""
         known = len(self._ids)
         self._write(map(_line, self._unseen(observations)))
         return len(self._ids) - known
@@ -105,7 +104,7 @@ class Ledger:
         """Note how far a transcript was read. Losing this only means reading it again."""
         if self.cursors.get(transcript, 0) != offset:
             self.cursors[transcript] = offset
-            self._write([_line({"cursor": transcript, "offset": offset})], durable=False)
+            self._write([_line({"cursor": transcript, "offset": offset})])
 
     def _unseen(self, observations: Iterable[Observation]) -> Iterator[Observation]:
         for observation in observations:
@@ -113,14 +112,11 @@ class Ledger:
                 self._remember(observation)
                 yield observation
 
-    def _write(self, lines: Iterable[bytes], *, durable: bool = True) -> None:
+    def _write(self, lines: Iterable[bytes]) -> None:
         with self.path.open("r+b") as file:
             if file.seek(0, os.SEEK_END) != self._sound_bytes:
                 file.truncate(file.seek(self._sound_bytes))
             file.writelines(lines)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
             self._sound_bytes = file.tell()
 
     def _take(self, line: bytes) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from memwiki.core import locks
 from memwiki.core.config import Config, tolerant_config
 from memwiki.core.errors import NewerFormatError, explain
+from memwiki.core.files import make_durable
 from memwiki.core.home import Home
 from memwiki.ledger import intake
 from memwiki.ledger.snapshot import take_snapshot
@@ -55,9 +56,11 @@ class Ingester:
         for start in range(0, len(waiting), FILES_PER_PASS):
             with self.writing(tally) as run:
                 names = waiting[start : start + FILES_PER_PASS]
-                for (agent, session), batch in intake.read_batches(self.home, names).items():
+                batches = intake.read_batches(self.home, names)
+                for (agent, session), batch in batches.items():
                     run.take(agent, session, batch.observations)
-                    intake.acknowledge(self.home, batch)
+                run.flush()
+                intake.acknowledge(self.home, batches.values())
         return tally
 
     def rebuild(self) -> Tally:
@@ -73,7 +76,8 @@ class Ingester:
     def writing(self, tally: Tally) -> Iterator["Pass"]:
         with locks.holding(self.home, locks.INGEST), Catalog.open(self.home) as catalog:
             try:
-                yield Pass(self, catalog, tolerant_config(self.home), tally)
+                yield (run := Pass(self, catalog, tolerant_config(self.home), tally))
+                run.flush()
                 refresh(catalog)
             except BaseException:
                 self._ledgers.clear()  # they may remember what was never written
@@ -97,6 +101,7 @@ class Pass:
     def __init__(self, ingester: Ingester, catalog: Catalog, config: Config, tally: Tally) -> None:
         self.home, self.catalog, self.config, self.tally = ingester.home, catalog, config, tally
         self._ingester = ingester
+        self._unflushed: list[Path] = []
         self._settled: dict[str, Project] = {}
         purges.settle(self.home)
         self.projects, self._purges = Projects(self.home), purges.Purges.load(self.home)
@@ -124,6 +129,10 @@ class Pass:
         self._record_deliveries(ledger, observations)
         self.publish(ledger, project)
 
+    def flush(self) -> None:
+        make_durable(self._unflushed)
+        self._unflushed.clear()
+
     def project_at(self, place: Place) -> Project:
         if (key := place_key(place)) not in self._settled:
             self._settled[key], written = identity.settle(self.projects, place)
@@ -149,6 +158,7 @@ class Pass:
         """One session's trouble must not hold up the others. Its ledger has everything."""
         if project.folder != ledger.header.project:  # a session stays where it began
             project = self.projects.get(ledger.header.project)
+        self._unflushed.append(ledger.path)
         try:
             written = write_session(self.catalog, self.projects, project, ledger)
         except OSError:
@@ -159,6 +169,7 @@ class Pass:
             health.report(str(self.home), "pages", failure)
         else:
             self.tally.sessions.update([ledger.key] if written else [])
+            self._unflushed += [self.home.wiki / path for path in written]
             self.catalog.update(written)
 
     def _follow_transcripts(self, ledger: Ledger, observations: list[Observation]) -> None:

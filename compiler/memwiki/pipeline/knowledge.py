@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
 from memwiki.core.times import iso
 from memwiki.pipeline.workspace import Workspace
 from memwiki.wiki import editing, history, layout, paths, usage
 from memwiki.wiki.author import Author
 from memwiki.wiki.editing import Edit
+from memwiki.wiki.entities import entities
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.records import Record, add_record
 from memwiki_hooks.text import one_line
@@ -34,6 +36,7 @@ def read(workspace: Workspace, written: str, *, is_global: bool = False) -> dict
     return {
         **describe(workspace, entry),
         "body": page.prose,
+        "entities": entities(page.prose),
         "backlinks": [
             paths.shown(workspace.scopes, source.path)
             for source in workspace.catalog.backlinks(entry)
@@ -104,6 +107,35 @@ def line(workspace: Workspace, text: str) -> str:
     if len(said := one_line(workspace.redact(text))) > LONGEST_LINE:
         raise MemwikiError(f"A log line or note is at most {LONGEST_LINE} characters. Shorten it.")
     return said
+
+
+def receipt(workspace: Workspace, entry: Entry) -> str:
+    pin = ", pinned" if entry.pinned else ""
+    return f"Wrote {paths.shown(workspace.scopes, entry.path)}{pin}, version {entry.version}."
+
+
+def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:
+    path = paths.shown(workspace.scopes, entry.path)
+    if verdict == "helpful":
+        return f"Noted that {path} was helpful."
+    return f"Flagged {path} as {verdict}. It ranks last until someone rewrites it."
+
+
+def restore(workspace: Workspace, written: str, revision: str, *, is_global: bool = False) -> str:
+    """Put back a page's bytes. Without `revision`, the last ones that differ from today's."""
+    home = workspace.home
+    with workspace.writing() as changed:
+        path = paths.for_writing(home.wiki, workspace.scopes, written, is_global=is_global)
+        current = (home.wiki / path).read_bytes() if (home.wiki / path).is_file() else None
+        commits = [it.commit for it in history.log(home, [path], 50)]
+        for commit in [revision] if revision else commits:
+            content = history.content_at(home, commit, path)
+            if content is not None and (revision or content != current):
+                write_atomically(home.wiki / path, content)
+                changed.append(path)
+                return commit
+    wanted = f"version at {revision!r}" if revision else "earlier version"
+    raise MemwikiError(f"{written} has no {wanted}. See `memwiki history --path {written}`.")
 
 
 def _entry(workspace: Workspace, path: str) -> Entry:

@@ -1,5 +1,6 @@
 """The work that follows ingest. None of it holds the ingest lock for long, or delays a handoff."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,10 @@ from memwiki.core.errors import explain
 from memwiki.core.home import Home
 from memwiki.ledger.intake import sweep_drafts
 from memwiki.pipeline.refresh import after_pull
+from memwiki.search.index import SearchIndex
+from memwiki.upkeep import purging
+from memwiki.wiki import history
+from memwiki.wiki.catalog import Catalog
 from memwiki_hooks import files, health
 from memwiki_hooks.briefing import memory_folder
 
@@ -41,18 +46,30 @@ def sync(home: Home, config: Config) -> "SyncReport":
 
 
 class LocalWork:
-    """The site and the housekeeping. A watcher keeps one, and with it a warm site builder."""
+    """The site, the search index and the history. A watcher keeps one, and so keeps it warm."""
 
     def __init__(self, home: Home, *, site: bool = True) -> None:
         self._home, self._site = home, site
+        self._committed = -1
 
     def run(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Hold the site lock. Returns the number of pages rendered."""
-        _tidy(self._home)
-        if not self._site:
-            return 0
-        with reported(self._home, "site"):
-            return self._builder.build(on_progress).rendered
+        home, purges, rendered = self._home, purging.unscrubbed(self._home), 0
+        try:
+            if self._site or (purges.all and home.site.exists()):
+                with reported(home, "site"):
+                    rendered = self._builder.build(on_progress).rendered
+        finally:
+            with reported(home, "upkeep"), Catalog.open(home) as catalog:
+                if purges.all:
+                    purging.scrub(catalog, purges)
+                _tidy(home)
+                with SearchIndex.open(catalog):
+                    pass  # now, so that no search has to wait for it
+                if shutil.which("git") and catalog.revision != self._committed:
+                    revision = catalog.revision
+                    self._committed = revision if history.commit_if_due(home) else self._committed
+        return rendered
 
     @cached_property
     def _builder(self) -> "SiteBuilder":

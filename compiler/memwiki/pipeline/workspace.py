@@ -74,8 +74,12 @@ class Workspace:
             raise MemwikiError(f"The text is over {WINDOW:,} characters. Split it into pages.")
         return self.sanitize.redact(text)
 
-    def take_in_backlog(self, *, everywhere: bool = False) -> None:
-        _drain(self.home, None if everywhere else self.place)
+    def take_in_backlog(self, *, everywhere: bool = False, checkpoints_only: bool = False) -> None:
+        """`checkpoints_only` spares a quick command the work while a turn is still going on."""
+        place = None if everywhere else self.place
+        kinds = map(spool.kind_of, spool.pending(str(self.home), place))
+        if not checkpoints_only or any(kind in spool.CHECKPOINTS for kind in kinds):
+            _drain(self.home, place)
 
     @contextmanager
     def writing(self, *, create: bool = True) -> Iterator[list[str]]:

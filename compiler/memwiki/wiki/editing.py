@@ -72,6 +72,12 @@ def delete_page(wiki: Path, path: str, replaces: str = "") -> None:
     layout.remove(wiki, path)
 
 
+def replace_bytes(wiki: Path, path: str, old: str, new: str) -> bool:
+    """Change one spelling and nothing else: no line end, no encoding, no date."""
+    content = (wiki / path).read_bytes()
+    return write_atomically(wiki / path, content.replace(old.encode(), new.encode()))
+
+
 def _check_version(path: str, page: Page | None, replaces: str) -> None:
     current = page.version if page else NO_VERSION
     if replaces and replaces != current:

@@ -50,18 +50,20 @@ class Revision(NamedTuple):
     changes: list[tuple[str, str]]  # git's status letter and the path
 
 
-def commit(home: Home, subject: str = "", *, when_due: bool = False) -> bool:
-    """Commit every change. `when_due` does nothing if the last commit is recent."""
-    stamp = home.state / "last-commit"
-    if when_due and abs(time.time() - files.modified_ns(str(stamp)) / 1e9) < BATCH_SECONDS:
-        return False
+def commit(home: Home) -> None:
     with repository(home):
         # A file that vanishes while git reads the folder is picked up next time.
         git(home, "add", "--all", "--ignore-errors", check=False)
-        made = _commit_staged(home, subject)
-    if made:
-        stamp.touch()
-    return made
+        if _commit_staged(home):
+            _stamp(home).touch()
+
+
+def commit_if_due(home: Home) -> bool:
+    """Commit every change, unless that was done lately. True if it was due."""
+    is_due = abs(time.time() - files.modified_ns(str(_stamp(home))) / 1e9) >= BATCH_SECONDS
+    if is_due:
+        commit(home)
+    return is_due
 
 
 def keep_version(home: Home, path: str) -> None:
@@ -69,7 +71,7 @@ def keep_version(home: Home, path: str) -> None:
     if (home.wiki / path).is_file():
         with repository(home):
             git(home, "add", "--force", "--", path)
-            _commit_staged(home, "")
+            _commit_staged(home)
 
 
 def log(home: Home, paths: list[str], limit: int) -> list[Revision]:
@@ -137,10 +139,14 @@ def git(home: Home, *arguments: str, stdin: bytes = b"", check: bool = True) -> 
     return done.stdout
 
 
-def _commit_staged(home: Home, subject: str) -> bool:
+def _stamp(home: Home) -> Path:
+    return home.state / "last-commit"
+
+
+def _commit_staged(home: Home) -> bool:
     staged = git(home, "diff", "--cached", "--name-only", "--no-renames", "-z").count(b"\0")
     if staged:
         # No title or path: a purge would have to find it in the message.
-        message = subject or f"Record changes to {counted(staged, 'file')}"
+        message = f"Record changes to {counted(staged, 'file')}"
         git(home, "commit", "--quiet", "--no-verify", "--message", message)
     return bool(staged)

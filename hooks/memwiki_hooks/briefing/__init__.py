@@ -5,33 +5,79 @@ from __future__ import annotations
 import os
 
 from memwiki_hooks import files
+from memwiki_hooks.briefing.wrap_up import REMINDER, is_wrap_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memwiki_hooks.observation import Observation
+    from memwiki_hooks.agents import Agent
+    from memwiki_hooks.observation import Json, Observation
     from memwiki_hooks.settings import Settings
 
 
-def brief(settings: Settings, event: Observation, cwd: str) -> tuple[str, str]:
-    """The context for the model and a notice for the user. Notes in `event` what was given."""
+def brief(settings: Settings, agent: Agent, event: Observation, cwd: str) -> tuple[str, str]:
+    """The context for the model and a notice for the user. Notes in `event` what was given.
+
+    A start or a compaction makes a briefing due. It is given at the first event from then on at
+    which this agent listens.
+    """
     if "subagent" in event:
         return "", ""
     path = os.path.join(memory_folder(settings.home), f"{event['agent']}-{event['session']}.json")
-    memory = files.read_json(path) or {}
-    if event["kind"] == "prompt" and not memory.pop("awaits_prompt", False):
-        return "", ""
+    stored = files.read_json(path) or {}
+    memory, answers = dict(stored), []
+    reason = _reason_to_brief(agent, event, memory)
+    if agent.compaction_mark and _was_compacted(agent, event, memory):
+        reason = reason or "compact"
+    if reason and memory.get("due") != "startup":
+        memory["due"] = reason
+    if "due" in memory and event["kind"] in agent.listens_at:
+        from memwiki_hooks.briefing.start import at_start
 
-    from memwiki_hooks.briefing import start
+        start: Observation = {**event, "source": memory.pop("due")}
+        answers.append(at_start(settings, start, cwd, memory))
+        memory["briefed"] = True
+        if "received" in start:
+            event["received"] = start["received"]
+    if event["kind"] == "prompt" and memory.pop("awaits_prompt", False):
+        from memwiki_hooks.briefing.start import at_first_prompt
 
-    if event["kind"] == "start":
-        answer = start.at_start(settings, event, cwd, memory)
-    else:
-        answer = start.at_first_prompt(settings.home, event, memory)
-    try:  # noqa: SIM105
-        files.write_json(path, memory)
+        received = event.get("received", [])
+        answers.append(at_first_prompt(settings.home, event, memory))
+        if received:
+            event["received"] = list(dict.fromkeys(received + event["received"]))
+    if event["kind"] == "prompt" and is_wrap_up(event.get("text", ""), settings):
+        answers.append((REMINDER, ""))
+    if memory != stored:
+        try:  # noqa: SIM105
+            files.write_json(path, memory)
+        except OSError:
+            pass  # a briefing that may be repeated is better than none
+    contexts, notices = ([it[part] for it in answers if it[part]] for part in (0, 1))
+    return "\n\n".join(contexts), "\n".join(notices)
+
+
+def _reason_to_brief(agent: Agent, event: Observation, memory: Json) -> str:
+    if event["kind"] == "compaction":
+        return "" if agent.restarts_after_compaction else "compact"
+    if event["kind"] != "start":
+        # Where the start is not heard anyway, it need not have been seen.
+        return "" if memory or "start" in agent.listens_at else "startup"
+    source = event.get("source") or "startup"
+    return "startup" if source == "resume" and not agent.keeps_briefing_on_resume else source
+
+
+def _was_compacted(agent: Agent, event: Observation, memory: Json) -> bool:
+    """Looks only at what the transcript has gained since the last prompt."""
+    if event["kind"] != "prompt" or not os.path.isfile(event.get("transcript", "")):
+        return False
+    try:
+        with open(event["transcript"], "rb") as file:
+            file.seek(memory.get("searched", 0))
+            marks = sum(agent.compaction_mark in line for line in file)
+            memory["searched"] = file.tell()
     except OSError:
-        pass  # a briefing that may be repeated is better than none
-    return answer
+        return False
+    return marks > 0
 
 
 def memory_folder(home: str) -> str:

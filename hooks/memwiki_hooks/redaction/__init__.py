@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from memwiki_hooks.fence import without_own_text
-from memwiki_hooks.redaction.formats import RULES
+from memwiki_hooks.redaction.formats import PERSONAL, RULES
 from memwiki_hooks.text import clean, clip, without_blocks
 
 TYPE_CHECKING = False
@@ -21,8 +21,10 @@ _KEY_EDGE = r"-----{}[ A-Z0-9]{{0,30}} PRIVATE KEY(?: BLOCK)?-----"
 
 
 class Redactor:
-    def __init__(self, patterns: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
-        self._patterns = [_user_pattern(pattern) for pattern in patterns]
+    def __init__(
+        self, patterns: Iterable[str] = (), allow: Iterable[str] = (), *, personal: bool = False
+    ) -> None:
+        self._patterns = [_user_pattern(pattern) for pattern in (*patterns, *PERSONAL * personal)]
         self._allowed = [_user_pattern(pattern) for pattern in allow]
 
     def __call__(self, text: str, limit: int = WINDOW) -> str:

@@ -24,7 +24,7 @@ _NOT_VALUES = frozenset(
 )
 _ALGORITHMS = ("base64", "sha256", "sha512", "sha-", "argon2", "pbkdf2", "aes-", "oauth2", "utf-")
 
-_NAME_END = r"(?i:pass|pwd|secret|token|key|credential|auth|sig)[\w-]*"
+_NAME_END = r"(?:pass|pwd|secret|token|key|credential|auth|sig)[\w-]*"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 _LONGEST_NAME = 80
 # What stands between a name and its value. The group that matches is called the sign.
@@ -45,7 +45,8 @@ _VALUE = r"""(?x)
 
 def assigned_secrets(text: str) -> Iterator[tuple[int, int]]:
     covered = 0
-    for ending in re.finditer(_NAME_END, text):
+    # Far quicker than ignoring case. Only this capital has a lower case of another length.
+    for ending in re.finditer(_NAME_END, text.replace("İ", "I").lower()):
         stretch = text[max(ending.end() - _LONGEST_NAME, 0) : ending.end()]
         name = stretch[len(stretch.rstrip(_NAME_CHARACTERS)) :]
         certainty = _certainty(name)

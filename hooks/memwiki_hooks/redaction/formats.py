@@ -68,3 +68,12 @@ RULES = [
     ("identified by", r"(?i)identified by '(?P<secret>[^'\n]+)'"),
     ("password '", r"(?i)password '(?P<secret>[^'\n]{1,200})'"),
 ]
+
+# E-mail addresses and phone numbers, for those who ask. A number needs a country code, an area
+# code with a leading zero or the North American grouping: dates, ids and versions have none.
+PERSONAL = (
+    r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}\b(?!:\S)",
+    r"(?<![\w+.-])\+[1-9]\d{0,2}(?:[ ./-]?(?:\(\d{1,4}\)|\d)){7,14}(?![\w-])",
+    r"(?<![\w.:/-])(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}(?![\w-]|\.\d)",
+    r"(?<![\w.:/-])\(?0[1-9]\d{1,3}\)?(?:[ /-]| / )\d{3}(?: ?\d){3,6}(?![\w-])",
+)

@@ -1,0 +1,1 @@
+"""Ranked search over pages and passages, from a disposable index."""

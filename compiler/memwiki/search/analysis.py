@@ -1,0 +1,84 @@
+"""Pages and queries as stems. Nothing that a user types reaches SQLite as syntax."""
+
+import re
+import threading
+from functools import lru_cache
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+from memwiki.wiki.entities import entities
+from memwiki.wiki.terms import STOP_WORDS, terms, terms_of, words
+
+LONGEST_QUERY = 1000
+MOST_WORDS = 32
+ENTITY_MARK = "§"  # the index takes any character outside ASCII as a letter
+
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\.md\)")
+# The stemmer knows only regular forms, and a question seldom has its answer's tense.
+_IRREGULAR = {
+    form: forms.split("/")[0]
+    for forms in (
+        "begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught "
+        "child/children choose/chose/chosen/choice come/came decide/decision draw/drew/drawn "
+        "drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt find/found fly/flew/flown "
+        "forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/went/gone "
+        "grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held index/indices keep/kept "
+        "know/knew/known lead/led lose/lost make/made mean/meant meet/met pay/paid "
+        "rewrite/rewrote/rewritten run/ran say/said see/saw/seen sell/sold send/sent "
+        "speak/spoke/spoken spend/spent take/took/taken teach/taught tell/told think/thought "
+        "throw/threw/thrown understand/understood win/won write/wrote/written"
+    ).split()
+    for form in forms.split("/")
+}
+_stemmer, _stemming = Stemmer("english"), threading.Lock()
+
+
+class Query(NamedTuple):
+    words: list[tuple[str, ...]]  # for each, its stems: any of them is a match
+    entities: list[str]
+
+
+@lru_cache(maxsize=100_000)
+def stem(term: str) -> str:
+    with _stemming:
+        return str(
+            _stemmer.stemWord(
+                _IRREGULAR.get(term) or _IRREGULAR.get(term[:-1] * term.endswith("s"), term)
+            )
+        )
+
+
+@lru_cache(maxsize=100_000)
+def stems_of(chunk: str) -> str:
+    """For a run of characters between spaces. Most recur, so this is seldom more than a look-up."""
+    return " ".join(map(stem, terms(chunk)))
+
+
+def lines_of(prose: str) -> list[str]:
+    return [line for line in _LINK_TARGET.sub("]", prose).split("\n") if line.strip()]
+
+
+def stemmed(line: str) -> str:
+    return " ".join(filter(None, map(stems_of, line.split())))
+
+
+def entity_terms(text: str) -> list[str]:
+    return [ENTITY_MARK + re.sub(r"[\W_]+", ENTITY_MARK, name) for name in entities(text)]
+
+
+def parse_query(text: str) -> Query:
+    text = text[:LONGEST_QUERY]
+    spellings = [spelling for word in words(text) for spelling in _spellings(word)]
+    telling = [it for it in spellings if it[0] not in STOP_WORDS] or spellings
+    stems = dict.fromkeys(tuple(dict.fromkeys(map(stem, it))) for it in telling)
+    return Query(list(stems)[:MOST_WORDS], entity_terms(text)[:MOST_WORDS])
+
+
+def _spellings(word: str) -> list[tuple[str, ...]]:
+    """`Größe` is one word with two spellings. `parseWeek` and a run of CJK are several words."""
+    found = terms_of(word)
+    if len(found) == 2 and not word.isascii() and word[0] < "\u3040":
+        return [found]
+    is_cjk = word[0] >= "\u3040" and len(found) > 1 and len(found[-1]) == 1
+    return [(term,) for term in (found[:-1] if is_cjk else found)]

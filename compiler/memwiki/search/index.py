@@ -1,0 +1,133 @@
+"""The search index, which follows the catalogue's feed of changes."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+from memwiki.core.database import database, transaction
+from memwiki.core.errors import MemwikiError
+from memwiki.search.analysis import entity_terms, lines_of, stemmed
+from memwiki.wiki.authority import CURATED, standing
+from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import read_page
+
+FILE = "search.sqlite"
+# A page's stems are kept a line for each of its lines, so that a passage can be found again.
+_SCHEMA = """
+CREATE TABLE progress (catalog, revision);
+CREATE TABLE docs (id INTEGER PRIMARY KEY, path UNIQUE, scope, kind, agent, updated, standing);
+CREATE TABLE stems (id INTEGER PRIMARY KEY, title, body, entities);
+CREATE VIRTUAL TABLE fts USING fts5(title, body, entities, content='', tokenize='ascii');
+CREATE TABLE counts (term, scope, pages, lines, PRIMARY KEY (term, scope)) WITHOUT ROWID
+"""
+_ADD_COUNTS = """
+INSERT INTO counts VALUES (?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, lines = lines + excluded.lines
+"""
+# Two rows of `counts` that no stem can be: a scope's pages and lines, and its characters.
+TOTALS, LENGTH = " totals", " length"
+
+Columns = tuple[str, str, str]
+
+
+class SearchIndex:
+    def __init__(self, catalog: Catalog, connection: sqlite3.Connection) -> None:
+        self.catalog, self.sql = catalog, connection
+
+    @classmethod
+    @contextmanager
+    def open(cls, catalog: Catalog) -> Iterator[Self]:
+        """The index, brought up to date."""
+        with database(catalog.home.cache / FILE, _SCHEMA) as connection:
+            index = cls(catalog, connection)
+            index.update()
+            yield index
+
+    def update(self) -> int:
+        """Returns the number of files looked at."""
+        target = (self.catalog.identity, self.catalog.revision)
+        if self._progress() == target:
+            return 0
+        with transaction(self.sql):
+            identity, revision = self._progress()
+            if identity == target[0]:
+                paths = self.catalog.changed_since(revision)
+            else:
+                known = [path for (path,) in self.sql.execute("SELECT path FROM docs")]
+                paths = sorted({*known, *self.catalog.changed_since(0)})
+            tally = _Tally()
+            for path in paths:
+                self._remove(path, tally)
+                if (entry := self.catalog.get(path)) and _is_searched(entry):
+                    with suppress(OSError, MemwikiError):  # the catalogue names such a page
+                        self._add(entry, tally)
+            tally.save(self.sql)
+            self.sql.execute("DELETE FROM progress")
+            self.sql.execute("INSERT INTO progress VALUES (?, ?)", target)
+        return len(paths)
+
+    def _progress(self) -> tuple[str, int]:
+        return self.sql.execute("SELECT * FROM progress").fetchone() or ("", 0)
+
+    def _add(self, entry: Entry, tally: "_Tally") -> None:
+        page = read_page(self.catalog.home.wiki / entry.path)
+        # "What did we decide" finds a decision that never uses the word.
+        labels = [entry.kind] if entry.kind in (*CURATED, "status") else []
+        labels += [] if entry.session else [entry.path.rpartition("/")[2][:-3]]
+        labels += page.texts("tags") + page.texts("aliases")
+        columns = (
+            f" {stemmed(' '.join([entry.title, *labels]))} ",
+            " {} ".format(" \n ".join(map(stemmed, lines_of(page.prose)))),
+            f" {' '.join(entity_terms(page.prose))} ",
+        )
+        facts = (entry.path, entry.scope, entry.kind, entry.agent, entry.updated, standing(entry))
+        row = self.sql.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?)", facts).lastrowid
+        self.sql.execute("INSERT INTO stems VALUES (?, ?, ?, ?)", (row, *columns))
+        self.sql.execute(
+            "INSERT INTO fts (rowid, title, body, entities) VALUES (?, ?, ?, ?)", (row, *columns)
+        )
+        tally.count(entry.scope, columns, removed=False)
+
+    def _remove(self, path: str, tally: "_Tally") -> None:
+        query = (
+            "SELECT id, scope, title, body, entities FROM docs JOIN stems USING (id) WHERE path = ?"
+        )
+        for row, scope, *columns in self.sql.execute(query, [path]).fetchall():
+            self.sql.execute(
+                "INSERT INTO fts (fts, rowid, title, body, entities) VALUES ('delete', ?, ?, ?, ?)",
+                (row, *columns),
+            )
+            self.sql.execute("DELETE FROM stems WHERE id = ?", [row])
+            self.sql.execute("DELETE FROM docs WHERE id = ?", [row])
+            tally.count(scope, tuple(columns), removed=True)
+
+
+class _Tally:
+    """How many pages and lines hold each term. FTS5 knows that only for the whole wiki."""
+
+    def __init__(self) -> None:
+        self._counts: dict[tuple[str, bool], tuple[Counter[str], Counter[str]]] = {}
+
+    def count(self, scope: str, columns: Columns, *, removed: bool) -> None:
+        pages, lines = self._counts.setdefault((scope, removed), (Counter(), Counter()))
+        passages = [set(line.split()) for line in "\n".join(columns).split("\n")]
+        pages.update({TOTALS}.union(*passages))
+        lines.update([term for passage in passages for term in passage])
+        lines.update({TOTALS: len(passages), LENGTH: len(columns[1])})
+        pages[LENGTH] += 1
+
+    def save(self, sql: sqlite3.Connection) -> None:
+        for (scope, removed), (pages, lines) in sorted(self._counts.items()):
+            sign = -1 if removed else 1
+            rows = [(term, scope, sign * pages[term], sign * lines[term]) for term in sorted(pages)]
+            sql.executemany(_ADD_COUNTS, rows)
+            if removed:
+                unused = "DELETE FROM counts WHERE term = ? AND scope = ? AND pages = 0"
+                sql.executemany(unused, (row[:2] for row in rows))
+
+
+def _is_searched(entry: Entry) -> bool:
+    return not entry.problem and (entry.kind == "log" or not entry.is_derived)

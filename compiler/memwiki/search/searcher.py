@@ -1,0 +1,205 @@
+"""One search: FTS5 finds candidates, ranking reads them, and their standing adjusts the order."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from memwiki.core.errors import MemwikiError
+from memwiki.search import ranking
+from memwiki.search.analysis import lines_of, parse_query, stems_of
+from memwiki.search.index import LENGTH, TOTALS, SearchIndex
+from memwiki.search.ranking import Word
+from memwiki.wiki import authority, usage
+from memwiki.wiki.catalog import marks
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import read_page
+from memwiki_hooks.text import clean, one_line
+
+CANDIDATES = 30
+SNIPPET_CHARACTERS = 240
+_SHORTEST_PREFIX = 4
+_MOST_COMPLETIONS = 6
+_COMPLETION_SHARE = 0.4
+_LINKED_FROM_TOP = 3
+_LINK_SHARE = 0.12
+# Candidates are found by the rarest words, until these have this many matches between them.
+_MOST_MATCHES = 4000
+
+
+class Filters(NamedTuple):
+    scopes: list[str]
+    kinds: tuple[str, ...] = ()
+    agent: str = ""
+    since: float = 0.0
+    until: float = float("inf")
+
+    def admit(self, entry: Entry) -> bool:
+        is_kind = entry.kind in self.kinds or not self.kinds
+        is_agent = self.agent in ("", entry.agent)
+        is_timely = self.since <= entry.updated < self.until
+        return entry.scope in self.scopes and is_kind and is_agent and is_timely
+
+
+class Result(NamedTuple):
+    entry: Entry
+    score: float
+    snippet: str
+    explanation: dict[str, float]  # the signals add up; `standing` and `freshness` multiply
+
+
+class _Found(NamedTuple):
+    entry: Entry
+    signals: dict[str, float]
+    line: int = 0
+    coverage: float = 0.0
+
+
+def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> list[Result]:
+    query = parse_query(text)
+    counts = _Counts(index, filters.scopes)
+    words = [counts.word(stems) for stems in query.words]
+    entities = {name: counts.rarity(name)[0] for name in query.entities}
+    rows = _candidates(
+        index, _expression(words, counts, filters), filters, max(CANDIDATES, 2 * limit)
+    )
+    matches = [
+        ranking.match(ranking.Text(*row[1:]), words, entities, counts.mean_length) for row in rows
+    ]
+    found = {
+        entry.path: _Found(entry, signals, match.line, match.coverage)
+        for row, match, signals in zip(rows, matches, ranking.fuse(matches), strict=True)
+        if (entry := index.catalog.get(row[0]))
+    }
+    _add_neighbours(index, found, filters)
+
+    now, used = time.time(), usage.last_used(index.catalog.home)
+    results = []
+    for entry, signals, _, coverage in found.values():
+        # A pin lifts a page that answers the query, not one that shares a word with it.
+        standing = min(authority.standing(entry), authority.standing(entry) ** coverage)
+        freshness = authority.freshness(entry, now, used.get(entry.path, 0))
+        explanation = {**signals, "standing": standing, "freshness": freshness}
+        results.append(Result(entry, sum(signals.values()) * standing * freshness, "", explanation))
+    best: dict[str, Result] = {}
+    # A session's page and its compiled handoff say the same, so only the page is listed.
+    for result in sorted(results, key=lambda result: (-result.score, result.entry.path)):
+        entry = result.entry
+        first = best.setdefault(
+            key := entry.path if entry.written else entry.session or entry.path, result
+        )
+        if entry.kind == "session":
+            best[key] = first._replace(entry=entry)
+    terms = {term for word in words for term in word.terms}
+    return [
+        result._replace(snippet=_snippet(index, found[result.entry.path], terms))
+        for result in list(best.values())[:limit]
+    ]
+
+
+class _Counts:
+    """How common terms are in the scopes being searched."""
+
+    def __init__(self, index: SearchIndex, scopes: list[str]) -> None:
+        self._sql, self._scopes = index.sql, scopes
+        self.pages, self.lines = self.of(TOTALS)
+        self.mean_length = self.of(LENGTH)[1] / (self.pages or 1) or 1
+
+    def of(self, term: str) -> tuple[int, int]:
+        query = f"SELECT total(pages), total(lines) FROM counts WHERE term = ? AND {self._in_scope}"
+        pages, lines = self._sql.execute(query, (term, *self._scopes)).fetchone()
+        return int(pages), int(lines)
+
+    def rarity(self, *terms: str) -> tuple[float, float]:
+        pages, lines = map(max, zip(*map(self.of, terms), strict=True))
+        return ranking.rarity(pages, self.pages), ranking.rarity(lines, self.lines)
+
+    def word(self, stems: tuple[str, ...]) -> Word:
+        longer = [term for stem in stems for term in self._completions(stem)]
+        terms = {**dict.fromkeys(longer, _COMPLETION_SHARE), **dict.fromkeys(stems, 1.0)}
+        return Word(terms, *self.rarity(*terms))
+
+    def _completions(self, stem: str) -> list[str]:
+        """Longer terms that start with this one: German joins its nouns, and people stop typing."""
+        if stem.isdigit() or (len(stem) < _SHORTEST_PREFIX and stem < "\u3040"):
+            return []
+        query = f"""
+            SELECT term FROM counts WHERE term > ? AND term < ? AND {self._in_scope}
+            GROUP BY term ORDER BY sum(pages) DESC, term LIMIT ?
+        """
+        most = _MOST_COMPLETIONS * (10 if len(stem) == 1 else 1)
+        rows = self._sql.execute(query, (stem, f"{stem}\U0010ffff", *self._scopes, most))
+        return [term for (term,) in rows]
+
+    @property
+    def _in_scope(self) -> str:
+        return f"scope IN ({marks(self._scopes)})"
+
+
+def _expression(words: list[Word], counts: _Counts, filters: Filters) -> str:
+    """Terms hold only letters and digits, so quoting them is enough."""
+    is_filtered = filters != Filters(filters.scopes)
+    terms: list[str] = []
+    matches = 0
+    for word in sorted(words, key=lambda word: -word.pages):
+        size = sum(counts.of(term)[0] for term in word.terms)
+        if is_filtered or matches < CANDIDATES or matches + size <= _MOST_MATCHES:
+            terms += word.terms
+            matches += size
+    return " OR ".join(f'"{term}"' for term in terms)
+
+
+def _candidates(
+    index: SearchIndex, expression: str, filters: Filters, most: int
+) -> list[tuple[str, str, str, str]]:
+    """Standing counts before the cut, or a year of sessions would push a decision out."""
+    query = f"""
+        SELECT path, title, body, entities FROM stems JOIN (
+            SELECT id, path FROM fts CROSS JOIN docs ON docs.id = fts.rowid
+            WHERE fts MATCH ? AND scope IN ({marks(filters.scopes)})
+                AND (NOT ? OR kind IN ({marks(filters.kinds)}))
+                AND ? IN ('', agent) AND updated >= ? AND updated < ?
+            ORDER BY bm25(fts, 3, 1, 0) * standing, updated DESC LIMIT ?
+        ) USING (id)
+    """
+    kinds = (bool(filters.kinds), *filters.kinds)
+    values = (
+        expression,
+        *filters.scopes,
+        *kinds,
+        filters.agent,
+        filters.since,
+        filters.until,
+        most,
+    )
+    return index.sql.execute(query, values).fetchall() if expression else []
+
+
+def _add_neighbours(index: SearchIndex, found: dict[str, _Found], filters: Filters) -> None:
+    """A page that links to one of the best matches, or from it, gains a little."""
+    catalog = index.catalog
+    best = sorted(found.values(), key=lambda it: -sum(it.signals.values()))[:_LINKED_FROM_TOP]
+    for entry, score in [(it.entry, sum(it.signals.values())) for it in best]:
+        linked = (catalog.resolve(entry.path, link) for link in catalog.links(entry.path)[:20])
+        for other in [*filter(None, linked), *catalog.backlinks(entry)[:20]]:
+            is_twin = other.path == entry.path or other.session == entry.session != ""
+            if filters.admit(other) and not (is_twin or other.is_derived or other.problem):
+                signals = found.setdefault(other.path, _Found(other, {})).signals
+                signals["link"] = max(signals.get("link", 0), _LINK_SHARE * score)
+
+
+def _snippet(index: SearchIndex, found: _Found, terms: set[str]) -> str:
+    lines = []
+    with suppress(OSError, MemwikiError):
+        lines = lines_of(read_page(index.catalog.home.wiki / found.entry.path).prose)
+    start = found.line + (found.line == 0 and len(lines) > 1 and lines[0].startswith("# "))
+    chunks = " ".join(line.lstrip("#>-* ") for line in lines[start : start + 4]).split()
+    hits = (at for at, chunk in enumerate(chunks) if not terms.isdisjoint(stems_of(chunk).split()))
+    first = next(hits, 0)
+    first = first - 8 if first > 20 else 0
+    text = one_line(clean(" ".join(chunks[first : first + SNIPPET_CHARACTERS])))
+    cut = (
+        text
+        if len(text) <= SNIPPET_CHARACTERS
+        else text[:SNIPPET_CHARACTERS].rsplit(" ", 1)[0] + "…"
+    )
+    return "…" * bool(first) + cut

@@ -1,0 +1,1 @@
+"""The MCP server: a few small tools over the same functions as the command line."""

@@ -1,0 +1,100 @@
+"""The toolbox as an MCP server."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from functools import wraps
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.tools import Tool
+from mcp.types import ToolAnnotations
+
+from memwiki.core.config import Config
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.pipeline.workspace import Workspace
+from memwiki.tools.toolbox import READING, WRITING, Toolbox
+from memwiki_hooks.text import one_line
+
+# Codex names its session in each call. Claude Code does so in the environment.
+_session: ContextVar[str] = ContextVar("session", default="")
+
+
+def local_server(config: Config, client: str) -> MCPServer:
+    """For one agent, on the project of the folder in which it started us."""
+    toolbox = Toolbox(
+        open=lambda name, create: Workspace.open(name, create=create),
+        author=lambda workspace: workspace.author(client, _session.get()),
+    )
+    return MCPServer(
+        "memwiki",
+        version=version("memwiki"),
+        instructions=rules(config),
+        tools=tools_of(toolbox, allowed_tools(config, client)),
+        middleware=[_note_session],
+        log_level="WARNING",
+    )
+
+
+def rules(config: Config) -> str:
+    words = " or ".join(f"“{word}”" for word in config.mcp.wrap_up) or "to wrap up"
+    return files(__package__).joinpath("rules.md").read_text("utf-8").replace("{words}", words)
+
+
+def allowed_tools(config: Config, client: str) -> list[str]:
+    """An agent's own list, else the default one. `read` and `write` stand for their groups."""
+    groups = {"read": READING, "write": WRITING}
+    names = config.mcp.agents.get(client, config.mcp.tools)
+    for name in set(names) - {*groups, *READING, *WRITING}:
+        choices = ", ".join([*groups, *READING, *WRITING])
+        raise MemwikiError(f"[mcp] in config.toml names no tool {name!r}. Use any of {choices}.")
+    return list(dict.fromkeys(tool for name in names for tool in groups.get(name, [name])))
+
+
+def tools_of(toolbox: Toolbox, names: Iterable[str]) -> list[Tool]:
+    tools = []
+    for name in names:
+        method = getattr(toolbox, name)
+        hints = ToolAnnotations(
+            read_only_hint=name in READING, destructive_hint=False, open_world_hint=False
+        )
+        tool = Tool.from_function(
+            _explained(method),
+            description=one_line(method.__doc__),
+            annotations=hints,
+            structured_output=False,
+        )
+        tool.parameters = _flat(tool.parameters)
+        tools.append(tool)
+    return tools
+
+
+def _explained(method: Callable[..., str]) -> Callable[..., str]:
+    @wraps(method)
+    def call(**arguments: Any) -> str:
+        try:
+            return method(**arguments)
+        except (MemwikiError, OSError) as error:
+            raise ToolError(explain(error)) from None
+
+    return call
+
+
+def _flat(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without titles, defaults and unions, which cost tokens and which some clients reject."""
+    properties = {
+        name: {
+            key: it for key, it in field.get("anyOf", [field])[0].items() if key in ("type", "enum")
+        }
+        for name, field in schema["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+
+async def _note_session(ctx: Any, call_next: Any) -> Any:
+    meta = ctx.params.get("_meta") if isinstance(ctx.params, Mapping) else None
+    session = meta.get("sessionId") if isinstance(meta, Mapping) else None
+    _session.set(session if isinstance(session, str) else "")
+    return await call_next(ctx)

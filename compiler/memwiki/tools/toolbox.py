@@ -1,0 +1,149 @@
+"""What each tool does. A method's signature and docstring are its schema, so keep both short."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from memwiki.core.errors import MemwikiError
+from memwiki.pipeline import finding, handing_over, knowledge, wrapping_up
+from memwiki.pipeline.workspace import Workspace
+from memwiki.search import searcher
+from memwiki.search.index import SearchIndex
+from memwiki.wiki import layout, sections
+from memwiki.wiki.author import Author
+from memwiki.wiki.editing import Edit
+from memwiki_hooks import fence
+from memwiki_hooks.briefing.compose import cut
+from memwiki_hooks.text import clean, size
+
+READING = ("index", "search", "read_page", "handoffs")
+WRITING = ("write_page", "wrap_up", "write_handoff", "close_handoff", "feedback")
+LARGEST_RESULT = 9000
+MOST_RESULTS = 20
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    # Given a project's name, or None for the current one, and whether it may be a new one.
+    open: Callable[[str | None, bool], AbstractContextManager[Workspace]]
+    author: Callable[[Workspace], Author]
+
+    def index(self, project: str = "") -> str:
+        """The project's short index: status, open handoffs, decisions, rules. Start here."""
+        with self._reading(project) as workspace:
+            if workspace.catalog.get(f"{workspace.project.scope}/index.md"):
+                text = knowledge.read(workspace, "index.md")["body"]
+            else:
+                names = sorted({it.name for it in workspace.projects.all()})
+                others = (
+                    f" Other projects: {', '.join(names)}." if names and workspace.place else ""
+                )
+                text = f"Nothing is recorded for {workspace.project.name} yet.{others}"
+            shared = workspace.catalog.select("scope = ?", layout.GLOBAL, limit=12)
+        lines = [f"- {entry.path}: {entry.title}" for entry in shared]
+        return _evidence("\n".join([text, *["\n## For every project\n"] * bool(lines), *lines]))
+
+    def search(self, query: str, kind: str = "", limit: int = 8, project: str = "") -> str:
+        """Find pages by plain words; decisions rank above sessions.
+
+        kind: decision, rule, procedure, gotcha, note, session or log.
+        """
+        with self._reading(project) as workspace, SearchIndex.open(workspace.catalog) as index:
+            filters = finding.filters_for(workspace, (kind,) if kind else ())
+            results = searcher.search(index, query, filters, max(1, min(limit, MOST_RESULTS)))
+            lines = [f"- {finding.headline(workspace, it)}\n  {it.snippet}" for it in results]
+        return _evidence("\n".join(lines) or "Nothing matches.")
+
+    def read_page(self, path: str, section: str = "", project: str = "") -> str:
+        """Read one page, or only the section under one heading."""
+        with self._reading(project) as workspace:
+            page = knowledge.read(workspace, path)
+        body = page["body"]
+        headings = [span.title for span in sections.spans(body)]
+        if section:
+            wanted = [title for title in headings if title.casefold() == section.strip().casefold()]
+            if not wanted:
+                raise MemwikiError(f"{page['path']} has no section {section!r}. Read it whole.")
+            body = sections.excerpt(body, wanted[:1]).get(wanted[0], "")
+        facts = [f"version {page['version']}", f"updated {page['updated'][:10]}"]
+        facts += ["pinned"] * page["pinned"] + [f"flagged {page['flag']}"] * bool(page["flag"])
+        facts += [f"linked from {source}" for source in page["backlinks"][:5]]
+        if size(body) > LARGEST_RESULT - 1000:
+            facts.append(
+                f"too long to give whole; sections: {cut(' | '.join(headings[::-1]), 1500)}"
+            )
+        return _evidence(f"{page['path']} ({', '.join(facts)})\n\n{body}")
+
+    def handoffs(self, id: str = "", project: str = "") -> str:
+        """Where work stopped: the open handoffs, or the one with this id."""
+        with self._reading(project) as workspace:
+            if id:
+                return _evidence(handing_over.in_full(workspace, handing_over.find(workspace, id)))
+            return handing_over.briefing(workspace) or _evidence("No handoff is open.")
+
+    def write_page(
+        self,
+        path: str,
+        body: str,
+        pinned: bool | None = None,
+        section: str = "",
+        replaces: str = "",
+        project: str = "",
+    ) -> str:
+        """Save lasting knowledge as Markdown with a # title.
+
+        path: like decisions/database.md, or global/rules/x.md for all projects. section: change
+        only this heading's text. replaces: the version you read; refused if stale.
+        """
+        with self.open(project or None, True) as workspace:
+            edit = Edit(body, section, pinned, replaces)
+            entry = knowledge.write(workspace, path, edit, self.author(workspace))
+            return knowledge.receipt(workspace, entry)
+
+    def wrap_up(self, status: str, log: str, handoff: str, project: str = "") -> str:
+        """End a piece of work when the user asks to.
+
+        status: the whole new status note, a few lines. log: one sentence on what was done.
+        handoff: goal, state, decisions, dead ends, next steps.
+        """
+        with self.open(project or None, True) as workspace:
+            return wrapping_up.wrap_up(workspace, status, log, handoff, self.author(workspace))
+
+    def write_handoff(self, body: str, project: str = "") -> str:
+        """Create a handoff for the next session, only if the user asks for one.
+
+        To read, use handoffs.
+        """
+        with self.open(project or None, True) as workspace:
+            handoff = handing_over.write(workspace, body, "", self.author(workspace))
+        return f"{handing_over.receipt(handoff)} To cancel it: close_handoff with id {handoff.id}."
+
+    def close_handoff(self, id: str, project: str = "") -> str:
+        """Stop offering a handoff that is finished or was written by mistake."""
+        with self.open(project or None, False) as workspace:
+            handoff = handing_over.find(workspace, id)
+            handing_over.close(workspace, handoff, self.author(workspace))
+        return f"Closed handoff {handoff.id}."
+
+    def feedback(
+        self,
+        path: str,
+        verdict: Literal["helpful", "stale", "wrong"],
+        note: str = "",
+        project: str = "",
+    ) -> str:
+        """Rate a page that you used. Stale and wrong flag it; nothing is deleted."""
+        with self.open(project or None, False) as workspace:
+            entry = knowledge.give_feedback(workspace, path, verdict, note, self.author(workspace))
+            return knowledge.feedback_receipt(workspace, entry, verdict)
+
+    @contextmanager
+    def _reading(self, project: str) -> Iterator[Workspace]:
+        with self.open(project or None, False) as workspace:
+            workspace.take_in_backlog(checkpoints_only=True)
+            yield workspace
+
+
+def _evidence(text: str) -> str:
+    return fence.enclose(cut(clean(text), LARGEST_RESULT, "one section, or search"))

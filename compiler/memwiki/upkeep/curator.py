@@ -1,0 +1,127 @@
+"""What makes a wiki harder to trust over time, and the repairs that cannot do harm."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwiki.core.times import day
+from memwiki.wiki import links, usage
+from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.derived import KNOWLEDGE
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import read_page
+from memwiki.wiki.terms import slug
+from memwiki_hooks.git import git
+
+COLD_SECONDS = 180 * 86400
+LONGEST_STATUS = 1500
+_FILE_NAME = re.compile(r"(?<![\w./:-])(?:[\w.-]+/)*[\w-]+(?:\.\w{1,8})+(?![\w/])")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    page: Entry
+    message: str
+    # A repair replaces one text in the page with another, or deletes the page.
+    replace: tuple[str, str] | None = None
+    delete: bool = False
+
+    @property
+    def is_repairable(self) -> bool:
+        return bool(self.replace or self.delete)
+
+
+def examine(catalog: Catalog, scopes: list[str], root: str, now: float) -> list[Finding]:
+    """`root` is the project's checkout on this machine, or empty."""
+    entries = catalog.select(f"scope IN ({marks(scopes)})", *scopes)
+    readable = [entry for entry in entries if not (entry.is_derived or entry.problem)]
+    knowledge = [entry for entry in readable if entry.kind in KNOWLEDGE]
+    return [
+        *(Finding("unreadable", entry, entry.problem) for entry in entries if entry.problem),
+        *_flagged(catalog, readable),
+        *(finding for entry in readable for finding in _dangling_links(catalog, entry)),
+        *_duplicates(catalog, knowledge),
+        *(
+            Finding(
+                "long-status",
+                entry,
+                f"has {entry.size:,} characters; keep it under {LONGEST_STATUS:,}",
+            )
+            for entry in readable
+            if entry.kind == "status" and entry.size > LONGEST_STATUS
+        ),
+        *_missing_files(catalog, [entry for entry in knowledge if entry.scope != "global"], root),
+        *_cold(catalog, knowledge, now),
+    ]
+
+
+def _flagged(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
+    for entry in entries:
+        if entry.flag:
+            notes = [it.text for it in catalog.records(entry.path) if it.event == entry.flag]
+            yield Finding("flagged", entry, f"is flagged {entry.flag}: {notes[-1] or 'no note'}")
+
+
+def _dangling_links(catalog: Catalog, entry: Entry) -> Iterator[Finding]:
+    for link in catalog.links(entry.path):
+        if catalog.resolve(entry.path, link):
+            continue
+        name = slug(posixpath.basename(link.path)[:-3]) if link.path else link.name
+        moved = catalog.select("name = ? AND scope = ?", name, entry.scope)
+        message, repair = f"links to {link.written}, which does not exist", None
+        if len(moved) == 1 and not entry.session:
+            message += f"; it is now {moved[0].inner_path}"
+            old = link.written.partition("#")[0]
+            new = links.relative(entry.path, moved[0].path)
+            repair = (
+                (f"]({old}", f"]({new}")
+                if link.path
+                else (f"[[{old}", f"[[{moved[0].inner_path[:-3]}")
+            )
+        yield Finding("dangling-link", entry, message, replace=repair)
+
+
+def _duplicates(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
+    of_title = defaultdict(list)
+    for entry in entries:
+        of_title[entry.scope, slug(entry.title)].append(entry)
+    for twins in (twins for twins in of_title.values() if len(twins) > 1):
+        kept, *others = sorted(
+            twins, key=lambda it: (not it.pinned, not catalog.backlinks(it), len(it.path))
+        )
+        for other in others:
+            is_copy = (other.version, other.kind) == (kept.version, kept.kind)
+            is_spare = is_copy and not (other.pinned or catalog.backlinks(other))
+            message = f"has the same {'text' if is_copy else 'title'} as {kept.inner_path}"
+            yield Finding("duplicate", other, message, delete=is_spare)
+
+
+def _missing_files(catalog: Catalog, entries: list[Entry], root: str) -> Iterator[Finding]:
+    """Only a file that git once had counts as gone: many words look like file names."""
+    if not (entries and root):
+        return
+    deletions = ("log", "-n5000", "--diff-filter=D", "--no-renames", "--name-only", "--format=")
+    listings = (
+        git(root, *command, "-z", seconds=20) or "" for command in (deletions, ["ls-files"])
+    )
+    names = {name.strip() for listing in listings for name in listing.split("\0")} - {""}
+    present = {name for name in names if Path(root, name).exists()}
+    gone = {*names, *map(posixpath.basename, names)} - {*present, *map(posixpath.basename, present)}
+    for entry in entries:
+        named = set(_FILE_NAME.findall(read_page(catalog.home.wiki / entry.path).prose))
+        if lost := sorted(named & gone):
+            yield Finding("missing-file", entry, f"names files that are gone: {', '.join(lost)}")
+
+
+def _cold(catalog: Catalog, entries: list[Entry], now: float) -> Iterator[Finding]:
+    used = usage.last_used(catalog.home)
+    for entry in entries:
+        votes = [record.at for record in catalog.records(entry.path)]
+        touched = max(entry.updated, used.get(entry.path, 0), *votes)
+        is_briefed = entry.pinned or entry.kind == "rule"
+        if touched < now - COLD_SECONDS and not is_briefed:
+            yield Finding("cold", entry, f"has not been changed or read since {day(touched)}")

@@ -1,0 +1,137 @@
+"""Finding what a purge covers, and removing its last traces from this machine."""
+
+import codecs
+import io
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
+from memwiki.ledger.store import read_headers
+from memwiki.search.index import SearchIndex
+from memwiki.wiki import history, layout
+from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.purges import Purges
+from memwiki_hooks import agents, files, spool
+from memwiki_hooks.sanitize import safe_id
+
+OUT_OF_REACH = (
+    "the agents' own transcripts (a later import skips a purged session)",
+    "text that was copied into other pages, or that is in the history under another path",
+    "backups, and copies of the wiki or the site made outside memwiki",
+)
+OUT_OF_REACH_WITH_REMOTE = (
+    "old object versions in a versioned bucket, until its lifecycle rule expires them",
+    "other machines, until they sync",
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    sessions: frozenset[str] = frozenset()  # keys
+    paths: frozenset[str] = frozenset()  # of files, or of projects' folders
+
+
+def session_target(catalog: Catalog, name: str) -> Target:
+    """By the agent's own id, or by a handoff's id or file name."""
+    pages = catalog.select("session != ''")
+    known = {page.session for page in pages} | {path.stem for path, _ in read_headers(catalog.home)}
+    native = {spool.session_key(agent, safe_id(name)) for agent in agents.names()}
+    found = {key for key in known if key in native or name == key[-12:-4] or key in name}
+    found |= {page.session for page in pages if name == files.tag(page.path)}
+    if not found:
+        raise MemwikiError(f"No session {name!r} is known. See `memwiki handoff list --all`.")
+    return Target(sessions=frozenset(found))
+
+
+def page_target(catalog: Catalog, path: str) -> Target:
+    """A session's page would be written again from its ledger, so the whole session goes."""
+    if key := layout.session_key_in(path):
+        return Target(sessions=frozenset([key]))
+    if not ((catalog.home.wiki / path).exists() or history.log(catalog.home, [path], 1)):
+        raise MemwikiError(f"There is no page {layout.split(path)[1]}, nor one in the history.")
+    about = catalog.sql.execute("SELECT path FROM records WHERE page = ?", [path])
+    return Target(paths=frozenset([path, *(record for (record,) in about)]))
+
+
+def project_target(catalog: Catalog, scopes: list[str]) -> Target:
+    keys = {page.session for scope in scopes for page in catalog.below(scope) if page.session}
+    keys |= {
+        path.stem
+        for path, header in read_headers(catalog.home)
+        if f"{layout.PROJECTS}/{header.project}" in scopes
+    }
+    return Target(frozenset(keys), frozenset(scopes))
+
+
+def covered_files(home: Home, target: Target) -> list[str]:
+    """Relative to the data folder."""
+    pages = [
+        f"wiki/{path}"
+        for path, _ in layout.walk(home.wiki)
+        if layout.session_key_in(path) in target.sessions
+        or target.paths & {path, layout.split(path)[0]}
+    ]
+    ledgers = [
+        f"ledger/{path.name}" for path in home.ledger.glob("*") if path.stem in target.sessions
+    ]
+    return sorted(pages) + sorted(ledgers)
+
+
+def unscrubbed(home: Home) -> Purges:
+    """The purges, made here or pulled, that `scrub` has not dealt with."""
+    done = files.read_json(_scrubbed_file(home)) or []
+    return Purges(tuple(purge for purge in Purges.load(home).all if purge.id not in done))
+
+
+def scrub(catalog: Catalog, purges: Purges) -> None:
+    """Clear the history and the caches. The pages are gone, and the site has followed."""
+    home = catalog.home
+    _rewrite_history(home, lambda path: bool(purges.covering(path)))
+    shutil.rmtree(home.cache / "fetched", ignore_errors=True)
+    with SearchIndex.open(catalog) as index:
+        # FTS5 only marks a deleted page's terms until its segments are merged.
+        index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
+        index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    deleted = catalog.sql.execute(
+        "SELECT path FROM files WHERE stamp IS NULL AND revision < ?", [catalog.revision]
+    )
+    names = [row for row in deleted.fetchall() if purges.covering(row[0])]
+    catalog.sql.executemany("DELETE FROM files WHERE path = ?", names)
+    catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    done = files.read_json(_scrubbed_file(home)) or []
+    files.write_json(_scrubbed_file(home), [*done, *(purge.id for purge in purges.all)])
+
+
+def _scrubbed_file(home: Home) -> str:
+    return str(home.state / "purges-scrubbed.json")
+
+
+def _rewrite_history(home: Home, is_purged: Callable[[str], bool]) -> None:
+    if not (home.wiki / ".git").exists():
+        return
+    with history.repository(home):
+        exported = history.git(home, "fast-export", "--all", "--no-data", "--signed-tags=strip")
+        kept = b"".join(_without(exported, is_purged))
+        history.git(home, "fast-import", "--force", "--quiet", stdin=kept)
+        history.git(home, "read-tree", "HEAD" if exported else "--empty")
+        history.git(home, "reflog", "expire", "--expire=now", "--all")
+        history.git(home, "gc", "--quiet", "--prune=now")
+
+
+def _without(exported: bytes, is_purged: Callable[[str], bool]) -> Iterator[bytes]:
+    """A `git fast-export` stream without the lines that change purged paths."""
+    stream = io.BytesIO(exported)
+    for line in stream:
+        if line.startswith(b"data "):
+            yield line + stream.read(int(line[5:]))
+        elif not line.startswith((b"M ", b"D ")) or not is_purged(_path_in(line)):
+            yield line
+
+
+def _path_in(line: bytes) -> str:
+    written = line.removesuffix(b"\n").split(b" ", 3 if line.startswith(b"M") else 1)[-1]
+    if written.startswith(b'"'):
+        written = codecs.decode(written[1:-1], "unicode_escape").encode("latin-1")
+    return written.decode("utf-8", "replace")
