@@ -67,7 +67,7 @@ def _follow_surroundings(snapshot: Snapshot) -> None:
 
 def _follow_page(snapshot: Snapshot, path: str) -> set[str]:
     entry = snapshot.catalog.get(path)
-    snapshot.state.schedule([Task("page", path), Task("text", path)])
+    snapshot.state.schedule([Task("page", path)])
     signals = (
         dict.fromkeys(_signals(snapshot, entry), fingerprint(Label.of(entry))) if entry else {}
     )

@@ -15,14 +15,23 @@ def _assets(reader: Reader, subject: str) -> Iterable[Output]:
     return Theme.load().assets()
 
 
-# What people open first comes first. `home` must follow `overview`, and `shards` `text`.
+def _page(reader: Reader, path: str) -> Iterable[Output]:
+    state, entry = reader.snapshot.state, reader.catalog.get(path)
+    texts.forget(state, path)
+    if entry and entry.kind != "index":  # the home page and the overviews stand in for those
+        source = reader.snapshot.read(entry)
+        yield page.sheet(reader, entry, source)
+        if not (entry.is_derived or entry.problem):
+            yield texts.index(state, entry, source)
+
+
+# What people open first comes first. `home` must follow `overview`, and `shards` `page`.
 _DESCRIBE: dict[str, Callable[[Reader, str], Iterable[Output]]] = {
     "assets": _assets,
     "overview": overview.describe,
     "home": home.describe,
-    "page": page.describe,
+    "page": _page,
     "list": lists.describe,
-    "text": texts.describe,
     "shards": shards.describe,
 }
 

@@ -2,15 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from memwiki.publish import addresses
 from memwiki.publish.outputs import Blob, fingerprint
-from memwiki.publish.reader import Reader
 from memwiki.publish.search.scripts import as_script
+from memwiki.publish.state import BuildState
 from memwiki.wiki import authority, layout
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.pages import Page
 from memwiki_hooks.text import clean, one_line
 
 _DAY_SECONDS = 86400
@@ -19,18 +19,16 @@ _INLINE_MARKS = ("**", "`", "[[", "]]")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^\s()]{1,400}\)")
 
 
-def describe(reader: Reader, path: str) -> Iterator[Blob]:
-    sql, identifier = reader.snapshot.state.sql, _identifier(path)
-    entry = reader.catalog.get(path)
-    if entry is None or entry.is_derived or entry.problem:
-        sql.execute("DELETE FROM indexed WHERE id = ?", [identifier])
-        return
+def forget(state: BuildState, path: str) -> None:
+    state.sql.execute("DELETE FROM indexed WHERE id = ?", [_identifier(path)])
+
+
+def index(state: BuildState, entry: Entry, page: Page) -> Blob:
     from memwiki.publish.search.weights import weigh  # importing lunr takes a while
 
-    page = reader.snapshot.read(entry)
-    prose = clean(page.prose)
+    identifier, prose = _identifier(entry.path), clean(page.prose)
     shown = {
-        "url": addresses.href(addresses.HOME, addresses.page_file(path)),
+        "url": addresses.href(addresses.HOME, addresses.page_file(entry.path)),
         "title": entry.title,
         "pinned": entry.pinned,
         "flag": entry.flag,
@@ -41,9 +39,9 @@ def describe(reader: Reader, path: str) -> Iterator[Blob]:
     profile = json.dumps([entry.scope, entry.kind, round(authority.standing(entry), 2)])
     row = (profile, _fades_from(entry), " ".join(weights), "".join(weights.values()))
     version = fingerprint((row, shown))
-    sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?, ?)", (identifier, version, *row))
+    state.sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?, ?)", (identifier, version, *row))
     file = f"search/texts/{identifier[:2]}/{identifier}.js"
-    yield Blob(file, version, partial(as_script, file, shown))
+    return Blob(file, version, partial(as_script, file, shown))
 
 
 def _identifier(path: str) -> str:

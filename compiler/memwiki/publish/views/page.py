@@ -1,7 +1,6 @@
 """A page of the wiki, with what is known about it and the pages around it."""
 
 import re
-from collections.abc import Iterator
 
 from memwiki.publish import addresses, markup
 from memwiki.publish.outputs import Sheet
@@ -20,13 +19,10 @@ _MOST_DELIVERIES = 5
 _CONFLICT_LINE = re.compile(rf"(?m)^{CONFLICT_MARK} .*-->$")
 
 
-def describe(reader: Reader, path: str) -> Iterator[Sheet]:
-    entry = reader.catalog.get(path)
-    if entry is None or entry.kind == "index":
-        return
-    file, page = addresses.page_file(path), reader.snapshot.read(entry)
+def sheet(reader: Reader, entry: Entry, page: Page) -> Sheet:
+    file = addresses.page_file(entry.path)
     body = body_of(reader, entry, page, shown_in=file)
-    thread, records = _thread(reader, entry), reader.catalog.records(path)
+    thread, records = _thread(reader, entry), reader.catalog.records(entry.path)
     in_thread = {label for labels in thread.values() for label in labels}
     backlinks = [label for label in reader.backlinks(entry) if label not in in_thread]
     related = [label for label in reader.related(entry) if label not in {*in_thread, *backlinks}]
@@ -49,7 +45,7 @@ def describe(reader: Reader, path: str) -> Iterator[Sheet]:
         "related": related[:MOST_RELATED],
         "thread": thread,
     }
-    yield Sheet(file, "page.html", context, failed=bool(context["problem"]))
+    return Sheet(file, "page.html", context, failed=bool(context["problem"]))
 
 
 def body_of(reader: Reader, entry: Entry, page: Page, shown_in: str) -> markup.Body:
