@@ -1,16 +1,18 @@
-"""Hooks, watcher, compiler and import, each beside its baseline in one run.
+"""Hooks, watcher, compiler, import and bootstrap, each beside its baseline in one run.
 
-python -m tests.benchmarks.speed [hooks] [watcher] [compiler] [import]
+python -m tests.benchmarks.speed [hooks] [watcher] [compiler] [import] [bootstrap]
 """
 
 import json
 import os
+import random
 import statistics
 import sys
 import time
 from pathlib import Path
 
 from memwiki.install.launcher import hook_command, write_launcher
+from tests.benchmarks.corpus import paragraph, phrase
 from tests.benchmarks.scratch import measure, scratch_home
 from tests.support.processes import eventually, watcher
 from tests.support.sessions import Session, compile_, repository
@@ -129,8 +131,33 @@ def importing(home, shop, megabytes=500):
     )
 
 
+def bootstrap(home, shop, commits=50_000):
+    chance, stream = random.Random(4), []
+    for number in range(commits):
+        message = f"{phrase(chance, 7)}\n\n{paragraph(chance, 2)}\n".encode()
+        who = f"committer dev <dev@example.com> {1_400_000_000 + number * 6000} +0000"
+        path = f"src/{chance.randrange(40)}/{chance.randrange(50)}.py"
+        change = f"M 644 inline {path}\ndata 7\n{number:07}\n"
+        stream.append(
+            f"commit refs/heads/long\n{who}\ndata {len(message)}\n".encode()
+            + message
+            + change.encode()
+        )
+    measure(["git", "fast-import", "--quiet"], b"".join(stream), cwd=shop)
+    measure(["git", "switch", "--quiet", "long"], cwd=shop)
+    baseline = measure(["git", "log"], cwd=shop)
+    run = measure([sys.executable, "-m", "memwiki", "bootstrap"], cwd=shop)
+    print(f"bootstrap: {commits:,} in {run.seconds:.1f} s; git log: {baseline.seconds:.1f} s")
+
+
 def main():
-    parts = {"hooks": hooks, "watcher": watching, "compiler": compiler, "import": importing}
+    parts = {
+        "hooks": hooks,
+        "watcher": watching,
+        "compiler": compiler,
+        "import": importing,
+        "bootstrap": bootstrap,
+    }
     for name in sys.argv[1:] or parts:
         with scratch_home() as home:
             parts[name](home, repository(home.root.parent / "shop"))

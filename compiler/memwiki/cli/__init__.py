@@ -13,7 +13,15 @@ import click
 from memwiki.core.errors import MemwikiError, explain
 
 SECTIONS = {
-    "Get started": ["setup", "demo", "import", "install-hooks", "install-mcp", "uninstall"],
+    "Get started": [
+        "setup",
+        "demo",
+        "import",
+        "bootstrap",
+        "install-hooks",
+        "install-mcp",
+        "uninstall",
+    ],
     "Hand over": ["handoff", "briefing", "wrap-up", "finalize-session"],
     "Pages": ["search", "read-page", "write-page", "delete-page", "feedback", "mcp"],
     "Upkeep": ["history", "restore-page", "curator", "purge"],

@@ -9,7 +9,7 @@ from typing import Self
 from memwiki.core.database import database, transaction
 from memwiki.core.errors import MemwikiError
 from memwiki.search.analysis import entity_terms, lines_of, stemmed
-from memwiki.wiki.authority import CURATED, standing
+from memwiki.wiki.authority import standing
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import read_page
@@ -29,6 +29,14 @@ ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, lines = lines + exclud
 """
 # Two rows of `counts` that no stem can be: a scope's pages and lines, and its characters.
 TOTALS, LENGTH = " totals", " length"
+
+_WORDS_OF_KIND = {
+    "decision": "decision choice entscheidung entschieden",
+    "rule": "rule regel",
+    "procedure": "procedure",
+    "gotcha": "gotcha",
+    "status": "status",
+}
 
 Columns = tuple[str, str, str]
 
@@ -75,7 +83,7 @@ class SearchIndex:
     def _add(self, entry: Entry, tally: "_Tally") -> None:
         page = read_page(self.catalog.home.wiki / entry.path)
         # "What did we decide" finds a decision that never uses the word.
-        labels = [entry.kind] if entry.kind in (*CURATED, "status") else []
+        labels = [_WORDS_OF_KIND.get(entry.kind, "")]
         labels += [] if entry.session else [entry.path.rpartition("/")[2][:-3]]
         labels += page.texts("tags") + page.texts("aliases")
         columns = (

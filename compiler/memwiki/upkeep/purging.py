@@ -94,11 +94,7 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
         # FTS5 only marks a deleted page's terms until its segments are merged.
         index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
         index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    deleted = catalog.sql.execute(
-        "SELECT path FROM files WHERE stamp IS NULL AND revision < ?", [catalog.revision]
-    )
-    names = [row for row in deleted.fetchall() if purges.covering(row[0])]
-    catalog.sql.executemany("DELETE FROM files WHERE path = ?", names)
+    catalog.forget_names(lambda path: bool(purges.covering(path)))
     catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     done = files.read_json(_scrubbed_file(home)) or []
     files.write_json(_scrubbed_file(home), [*done, *(purge.id for purge in purges.all)])

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -143,7 +143,16 @@ class Catalog:
     def changed_since(self, revision: int) -> list[str]:
         """Files that were added, changed or deleted, and pages that a record is about."""
         rows = self.sql.execute("SELECT path FROM files WHERE revision > ?", [revision])
-        return sorted(path for (path,) in rows)
+        return sorted(path for (path,) in rows if path != ".")
+
+    def forget_names(self, is_secret: Callable[[str], bool]) -> None:
+        """Take deleted files out of the feed, once everything that follows it has seen them."""
+        with transaction(self.sql):
+            # A nameless row keeps the revision from going back.
+            self.sql.execute("REPLACE INTO files VALUES ('.', NULL, ?)", [self.revision])
+            deleted = self.sql.execute("SELECT path FROM files WHERE stamp IS NULL").fetchall()
+            secret = [row for row in deleted if is_secret(row[0])]
+            self.sql.executemany("DELETE FROM files WHERE path = ?", secret)
 
     def recall(self, key: str) -> Any:
         found = self.sql.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()

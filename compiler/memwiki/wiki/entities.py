@@ -9,7 +9,7 @@ _SHAPED = re.compile(
     r"[\w./-]*\w\.[A-Za-z]\w{0,7}"  # a file, or a dotted name
     r"|\w+(?:(?:_|::)\w+)+"
     r"|[A-Za-z]*[a-z][A-Z]\w*"
-    r"|[A-Z][A-Z\d]+"
+    r"|[A-Z][A-Z\d]+[a-z]*"
 )
 _COMMAND = re.compile(r"(?<!\S)`([a-z][\w-]{1,30})[ `]")
 # A capital inside a sentence. German nouns have one too, and are worth finding as well.

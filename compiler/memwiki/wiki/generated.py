@@ -44,13 +44,13 @@ def generated_text(
 
 def write_generated(
     path: Path, values: Mapping[str, Value | None], content: str, source: str
-) -> None:
+) -> bool:
     """The caller makes a new page durable. Until then there is nothing in it to lose."""
     existing = read_page(path) if path.exists() else None
     text = generated_text(values, content, source, existing)
     # Comparing what was read leaves a page alone that an editor merely saved in its own way.
-    if parse_page(text) != existing:
-        write_atomically(path, text, durable=existing is not None)
+    is_new = parse_page(text) != existing
+    return is_new and write_atomically(path, text, durable=existing is not None)
 
 
 def current_text(page: Page) -> str:

@@ -1,0 +1,32 @@
+"""`memwiki bootstrap`"""
+
+from pathlib import Path
+
+import click
+
+from memwiki.cli._shared import open_workspace, project_option, say
+from memwiki_hooks.text import counted
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Print the pages instead of writing them.")
+@project_option
+def command(dry_run: bool, project: str | None) -> None:
+    """Seed the wiki from this repository's history and documents.
+
+    Running it again brings those pages up to date, and keeps your edits to them.
+    """
+    from memwiki.upkeep import bootstrap
+
+    with open_workspace(project, create=True) as workspace:
+        seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
+        if dry_run:
+            say("\n".join(f"==> {seed.path} <==\n{seed.content}" for seed in seeds))
+            say(f"Nothing was written. Without --dry-run these are {counted(len(seeds), 'page')}.")
+            return
+        wiki, scope = workspace.home.wiki, workspace.project.scope
+        with workspace.writing() as changed:
+            written = [seed for seed in seeds if bootstrap.plant(wiki / scope, seed)]
+            changed.extend(f"{scope}/{seed.path}" for seed in written)
+    for seed in seeds:
+        say(f"{'Wrote' if seed in written else 'Kept '} {seed.path}: {seed.title}")
