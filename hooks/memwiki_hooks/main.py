@@ -8,6 +8,7 @@ import sys
 import time
 
 from memwiki_hooks import agents, files, health, spool, system
+from memwiki_hooks.agents._borrowers import real_sender
 from memwiki_hooks.sanitize import Sanitizer, absolute
 from memwiki_hooks.settings import Settings, UnreadableSettings, switched_on
 from memwiki_hooks.text import clean, decode
@@ -80,10 +81,9 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
     agent = agents.find(agent_name)
     if agent is None:
         raise BadCall(f"unknown agent; use one of {', '.join(agents.names())}")
-    agent = agent.sender(payload)
+    agent = real_sender(agent, payload)
     event = event or agents.string(payload, "hook_event_name")
-    draft = agent.observe(event, payload)
-    if draft is None:
+    if agent is None or (draft := agent.observe(event, payload)) is None:
         return "Nothing would be stored: memwiki does not record this event.\n" if dry_run else ""
     if not draft.get("session"):
         raise BadCall("the payload names no session")
@@ -93,13 +93,15 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
     cwd = draft["cwd"] = absolute(draft.get("cwd") or os.getcwd(), "")
     if dry_run and settings.fault:
         sys.stderr.write(f"Warning: {settings.fault}. Its last valid version applies, if any.\n")
+    if agent.reply_holds_remarks and _will_be_transcribed(draft, settings):
+        del draft["text"]
     try:
         observation = sanitize(draft)
     except UnreadableSettings as fault:
         if dry_run or draft["kind"] != "start":
             raise
         health.report(home, "capture", f"nothing is recorded there, because {fault}")
-        return json.dumps(agent.reply(event, warning := health.warning(home), warning))
+        return agent.warning(health.warning(home))
     if observation is None:
         return "Nothing would be stored: it is excluded or has no content.\n" if dry_run else ""
     _add_circumstances(observation, agent.name, sanitize, cwd)
@@ -108,17 +110,23 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
 
     context = notice = ""
     try:
-        if observation["kind"] in ("start", "prompt"):
+        if observation["kind"] in ("start", "compaction", *agent.listens_at):
             from memwiki_hooks.briefing import brief
 
-            context, notice = brief(settings, observation, cwd)
+            context, notice = brief(settings, agent, observation, cwd)
     finally:
         spool.drop(home, observation)
     if observation["kind"] in spool.CHECKPOINTS:
         from memwiki_hooks.compiler import compile_soon
 
         compile_soon(home)
-    return json.dumps(agent.reply(event, context, notice)) if context else ""
+    return agent.reply(event, context, notice) if context else ""
+
+
+def _will_be_transcribed(draft: Observation, settings: Settings) -> bool:
+    """Whether this is a turn's end, and the compiler will find its messages one by one."""
+    is_readable = draft["kind"] == "reply" and os.path.isfile(draft.get("transcript", ""))
+    return is_readable and settings.value("capture", "transcripts") is not False
 
 
 def _add_circumstances(observation: Observation, agent: str, sanitize: Sanitizer, cwd: str) -> None:

@@ -18,7 +18,7 @@ SETTINGS = {
 
 
 @pytest.mark.parametrize("content", SETTINGS.values(), ids=SETTINGS)
-@offline(CLAUDE, "node")
+@offline(CLAUDE)
 def test_we_warn_exactly_when_the_hooks_do_not_run(tmp_path, content):
     machine = Machine(tmp_path / "Test User's (work)", ClaudeCode, MEMWIKI_AUTOCOMPILE="0")
     settings_file = machine.home / ".claude" / "settings.json"

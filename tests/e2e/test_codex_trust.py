@@ -14,7 +14,7 @@ FOREIGN = {"hooks": [{"type": "command", "command": "true"}]}
 
 
 @pytest.mark.parametrize("folder", ["default", "linked CODEX_HOME"])
-@offline(CODEX, "node")
+@offline(CODEX)
 def test_we_report_trust_exactly_when_codex_does(tmp_path, folder):
     machine = Machine(tmp_path / "Größe's (1)", Codex)
     codex = machine.agent

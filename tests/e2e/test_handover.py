@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from memwiki_hooks import fence, health
-from tests.e2e.machines import Machine
+from memwiki_hooks import health
+from tests.e2e.machines import Machine, memory_in
 from tests.hooks.conftest import git
 from tests.support.clients import CLAUDE, CODEX, ClaudeCode, Codex
 from tests.support.model import Step
@@ -74,13 +74,8 @@ def wait_until_idle(machine):
     assert health.problems(str(machine.data)) == []
 
 
-def memory_in(request):
-    blocks = request.split(fence.OPENER)[1:]
-    return "\n".join(block.partition(fence.CLOSER)[0] for block in blocks)
-
-
 @pytest.mark.parametrize(("first", "second"), [(ClaudeCode, Codex), (Codex, ClaudeCode)])
-@offline(CLAUDE, CODEX, "node", "minio")
+@offline(CLAUDE, CODEX, "minio")
 def test_the_next_agent_is_briefed_through_the_bucket_alone(tmp_path, first, second):
     with running_minio(tmp_path / "minio") as endpoint:
         bucket = Bucket.create(endpoint)

@@ -9,7 +9,7 @@ from memwiki_hooks import agents
 @click.option(
     "--agent",
     "names",
-    type=click.Choice(agents.names()),
+    type=click.Choice([agent.name for agent in agents.known_agents() if agent.hooks_name]),
     multiple=True,
     required=True,
     help="Whose settings to change. May be repeated.",

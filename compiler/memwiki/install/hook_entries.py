@@ -7,13 +7,35 @@ from typing import Any
 
 from memwiki.core.home import Home
 from memwiki.install import jsonc
-from memwiki.install.launcher import hook_command, is_hook_command
+from memwiki.install.launcher import HOOK_LAUNCHER, hook_command, is_hook_command, launcher_path
 from memwiki.install.part import Part, list_at, table_at
 from memwiki_hooks.agents import Agent, items, string
 
 
 def hook_parts(home: Home, agent: Agent) -> list[Part]:
-    return [JsonHooks(home, agent)]
+    commands = {event: hook_command(home, agent.name, event) for event in agent.events}
+    if files := agent.own_files(str(launcher_path(home)), commands):
+        return [OwnFile(Path(path), text) for path, text in files.items()]
+    return [JsonHooks(home, agent)] if agent.hooks_name else []
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    """A plugin or a script that is ours from its first byte to its last."""
+
+    path: Path
+    text: str
+
+    def is_in(self, text: str) -> bool:
+        return f"/bin/{HOOK_LAUNCHER}" in text
+
+    def added_to(self, text: str) -> str:
+        if text.strip() and not self.is_in(text):
+            raise ValueError("memwiki did not write it")
+        return self.text
+
+    def removed_from(self, text: str) -> str:
+        return ""
 
 
 @dataclass(frozen=True)

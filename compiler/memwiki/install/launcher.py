@@ -5,7 +5,6 @@ and the package, is named in the scripts alone.
 """
 
 import compileall
-import json
 import shlex
 import subprocess
 import sys
@@ -117,6 +116,5 @@ def _command(launcher: str, agent_name: str, event: str) -> str:
 
 
 def _warning(agent: Agent) -> str:
-    start = agent.events[0]
-    reply = json.dumps(agent.reply(start, _BROKEN, _BROKEN))
-    return f"    '{agent.name} {start}') printf '%s\\n' {shlex.quote(reply)} ;;"
+    output = shlex.quote(agent.warning(_BROKEN))
+    return f"    '{agent.name} {agent.events[0]}') printf '%s' {output} ;;"

@@ -12,6 +12,7 @@ from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
 from memwiki_hooks.observation import Json, Observation
 from memwiki_hooks.sanitize import Sanitizer, absolute
+from memwiki_hooks.text import decode
 
 LONGEST_LINE = 16_000_000
 _ROWS_TO_RECOGNISE = 500
@@ -35,6 +36,8 @@ class TranscriptReader:
     @property
     def resume_offset(self) -> int:
         """Where to go on: before the first call whose result has not been written yet."""
+        if self.format.document_key:
+            return 0
         return min((call.offset for call in self.format.open_calls.values()), default=self._offset)
 
     def observations(self, sanitize: Sanitizer, at: float = 0) -> Iterator[Observation]:
@@ -54,10 +57,7 @@ class TranscriptReader:
                 draft["cwd"] = folders.get(cwd) or folders.setdefault(cwd, absolute(cwd, ""))
                 if (observation := sanitize(draft)) is None:
                     continue
-                name = hashlib.blake2b(
-                    line.removeprefix(codecs.BOM_UTF8).strip(), digest_size=9
-                ).hexdigest()
-                observation.update({"id": f"{name}{number}", "at": at, "transcribed": True})
+                observation.update({"id": _id(draft, line, number), "at": at, "transcribed": True})
                 if draft["kind"] == "prompt":
                     self._forget_abandoned_calls()
                 yield observation
@@ -77,6 +77,9 @@ class TranscriptReader:
             self._on_progress(len(line))
 
     def _lines(self) -> Iterator[bytes]:
+        if self.format.document_key:
+            yield from self._lines_of_document()
+            return
         with self.path.open("rb") as file:
             if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
                 # Saved by an editor, so no agent appends to it and offsets do not matter.
@@ -85,6 +88,13 @@ class TranscriptReader:
                 return
             file.seek(self._offset)
             yield from iter(lambda: file.readline(LONGEST_LINE), b"")
+
+    def _lines_of_document(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            head = file.read(200)
+            if "".join(decode(head).split()).startswith(f'{{"{self.format.document_key}":'):
+                document = _parse(decode(head + file.read()).encode("utf-8", "replace")) or {}
+                yield from (json.dumps(row).encode() for row in self.format.unpack(document))
 
     def _attribute(self, draft: Observation) -> bool:
         """Mark a subagent's draft as such. Of those, only its tool calls and result count."""
@@ -116,6 +126,12 @@ def identify(path: Path) -> tuple[str, TranscriptFormat] | None:
         if recognised:
             return agent, reader.format
     return None
+
+
+def _id(draft: Observation, line: bytes, number: int) -> str:
+    own = draft.get("id", "").encode("utf-8", "replace")
+    name = hashlib.blake2b(own or line.removeprefix(codecs.BOM_UTF8).strip(), digest_size=9)
+    return f"{name.hexdigest()}{0 if own else number}"
 
 
 def _parse(line: bytes) -> Json | None:

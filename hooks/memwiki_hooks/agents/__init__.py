@@ -6,9 +6,10 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
-    from memwiki_hooks.observation import Json, Observation
+    from memwiki_hooks.observation import Json, Kind, Observation
 
 
 class Client:
@@ -18,14 +19,16 @@ class Client:
     title: str
     program = ""  # its command on the PATH
     tested = ""  # the version that the tests run; empty if it is built from documentation
-    default_folder: str
+    default_folder = ""
     folder_variable = ""  # moves that folder
 
     mcp_name = "mcp.json"  # empty if it has no MCP client
     mcp_key: tuple[str, ...] = ("mcpServers",)  # leads to the servers in that file
 
     def folder(self) -> str:
-        return os.environ.get(self.folder_variable) or os.path.expanduser(self.default_folder)
+        config = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+        default = self.default_folder.replace("~/.config", config)
+        return os.environ.get(self.folder_variable) or os.path.expanduser(default)
 
     def mcp_file(self) -> str:
         return os.path.join(self.folder(), self.mcp_name)
@@ -41,23 +44,42 @@ class Client:
 class Agent(Client):
     """How one agent's payloads read, how it is answered, and where its hooks are configured."""
 
+    kinds: Mapping[str, Kind]  # what each of its events means
     events: tuple[str, ...]  # those to install; the first one starts a session
     session_variable = ""  # tells the commands that the agent runs which session they are in
 
-    hooks_name = "settings.json"
+    listens_at: tuple[Kind, ...] = ("start", "prompt")  # where our output reaches the model
+    restarts_after_compaction = True  # a start event follows, so that it is briefed again
+    compaction_mark = b""  # what a compaction leaves in the transcript, if no event tells of it
+    keeps_briefing_on_resume = True
+    reply_holds_remarks = False  # its last message comes with all that it said in the turn
+
+    hooks_name = "settings.json"  # empty if there is nothing to install
     hooks_key: tuple[str, ...] = ("hooks",)  # leads to the events in that file
 
-    def sender(self, payload: Json) -> Agent:
-        """The agent that really sent this: some run the hooks of another."""
-        return self
+    resume_with = ""  # the argument before a session's id
+    yolo_flag = ""  # skips every approval; empty also for an agent that never asks
 
     def observe(self, event: str, payload: Json) -> Observation | None:
         """A draft, still unbounded and unredacted. None for an event that is not recorded."""
         raise NotImplementedError
 
-    def reply(self, event: str, context: str, notice: str) -> Json:
+    def reply(self, event: str, context: str, notice: str) -> str:
         """The output that gives `context` to the model and shows `notice` to the user."""
         raise NotImplementedError
+
+    def warning(self, text: str) -> str:
+        """The output of a start that cannot be recorded."""
+        return self.reply(self.events[0], text if "start" in self.listens_at else "", text)
+
+    def command_line(self, session: str = "", *, yolo: bool = False) -> list[str]:
+        """Starts the agent or, given a session's own id, resumes that. More words may follow."""
+        resume = [self.resume_with, session] if session else []
+        return [self.program, *resume, *([self.yolo_flag] if yolo and self.yolo_flag else [])]
+
+    def own_files(self, launcher: str, commands: dict[str, str]) -> dict[str, str]:
+        """Paths and texts, where hooks are whole files. `commands` has one for each event."""
+        return {}
 
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), self.hooks_name)
@@ -98,6 +120,11 @@ def title_of(name: str) -> str:
 
 
 # Payloads are foreign input: a field of the wrong type reads as an absent one.
+
+
+def field(source: Json, *keys: str) -> Any:
+    """The first of these fields that is there, whatever it holds."""
+    return next((source[key] for key in keys if source.get(key) is not None), None)
 
 
 def string(source: Any, *keys: str) -> str:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from memwiki_hooks.agents import Agent, string
+import json
+
+from memwiki_hooks.agents import Agent, _tools, field, string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
-    from memwiki_hooks.observation import Json, Kind, Observation, Todo
+    from memwiki_hooks.observation import Json, Kind, Observation
 
 KINDS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -26,27 +29,42 @@ KINDS: dict[str, Kind] = {
 TIMEOUT_SECONDS = 10
 END_TIMEOUT_SECONDS = 3  # Codex warns about more
 
+_REPLY_KEYS = ("last_assistant_message", "text")
+_TEXT_KEYS: dict[Kind, tuple[str, ...]] = {
+    "prompt": ("prompt", "text"),
+    "compaction": ("compact_summary", "text"),
+}
+
 
 class ClaudeShaped(Agent):
+    """Reads the usual spellings of each field, so that most agents need state only facts."""
+
+    kinds: Mapping[str, Kind] = KINDS
+    exit_label = ""  # precedes the exit code in a command's result, if it has no field for it
+
     def describe_tool(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         """The fields of one tool call. Transcript readers use this too."""
-        raise NotImplementedError
+        output, code = error or _tools.text_of(result), _tools.code_of(result)
+        if self.exit_label:
+            output, said = _tools.split_code(output, self.exit_label)
+            code = said if code is None else code
+        return _tools.describe(name, arguments, output, failed=error is not None, code=code)
 
     def observe(self, event: str, payload: Json) -> Observation | None:
-        kind = KINDS.get(event)
+        kind = self.kinds.get(event)
         # Compaction runs as a nameless subagent, and has an event of its own.
-        if kind is None or (kind == "report" and not string(payload, "agent_type")):
+        if kind is None or (kind == "report" and not string(payload, "agent_type", "agentType")):
             return None
         draft: Observation = {
             "kind": kind,
-            "session": string(payload, "session_id"),
+            "session": string(payload, "session_id", "sessionId"),
             "cwd": string(payload, "cwd"),
         }
-        if parent := string(payload, "parent_session_id"):
+        if parent := string(payload, "parent_session_id", "parentAgentId"):
             draft["parent"] = parent
-        if subagent := string(payload, "agent_id") or (parent and draft["session"]):
+        if subagent := string(payload, "agent_id", "agentId") or (parent and draft["session"]):
             draft["subagent"] = subagent
         elif transcript := string(payload, "transcript_path"):
             draft["transcript"] = transcript
@@ -54,34 +72,31 @@ class ClaudeShaped(Agent):
         if kind == "start":
             draft["source"] = string(payload, "source")
         elif kind == "tool":
-            error = string(payload, "error") if event == "PostToolUseFailure" else None
-            name, call = string(payload, "tool_name"), string(payload, "tool_use_id")
-            arguments, result = payload.get("tool_input"), payload.get("tool_response")
-            draft.update({"call": call, **self.describe_tool(name, arguments, result, error)})
+            draft.update(self._tool_call(event, payload))
         else:
-            draft["text"] = string(payload, "prompt", "last_assistant_message", "compact_summary")
+            draft["text"] = _tools.text_of(field(payload, *_TEXT_KEYS.get(kind, _REPLY_KEYS)))
         return draft
 
-    def reply(self, event: str, context: str, notice: str) -> Json:
+    def _tool_call(self, event: str, payload: Json) -> Observation:
+        error = string(payload, "error") or ("" if event.endswith("Failure") else None)
+        arguments = field(payload, "tool_input", "toolArgs")
+        result = field(payload, "tool_response", "tool_result", "toolResult")
+        call = self.describe_tool(
+            string(payload, "tool_name", "toolName"), arguments, result, error
+        )
+        return {"call": string(payload, "tool_call_id", "tool_use_id"), **call}
+
+    def reply(self, event: str, context: str, notice: str) -> str:
         # Codex drops the whole output for any other key.
         output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
-        return {**output, "systemMessage": notice} if notice else output
+        return json.dumps({**output, "systemMessage": notice} if notice else output)
 
     def hook_entry(self, event: str, command: str) -> Json:
         timeout = END_TIMEOUT_SECONDS if event in ("SessionEnd", "Interrupt") else TIMEOUT_SECONDS
         return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
 
 
-def todo_list(entries: list[Any], text_key: str) -> list[Todo]:
-    return [
-        {"id": str(number), "text": string(entry, text_key), "status": string(entry, "status")}
-        for number, entry in enumerate(entries, 1)
-    ]
-
-
 def exit_code(output: str, label: str) -> int | None:
     """The number after `label`, if the output begins with it."""
-    digits = output.partition("\n")[0].removeprefix(label).strip()
-    return (
-        int(digits) if output.startswith(label) and digits.isdecimal() and len(digits) < 6 else None
-    )
+    first_line = output.partition("\n")[0]
+    return _tools.split_code(first_line, label)[1] if output.startswith(label) else None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from memwiki_hooks.agents import Agent, find, items, mapping, string
-from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code, todo_list
+from memwiki_hooks.agents import items, mapping, string
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code
+from memwiki_hooks.agents._tools import todo_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class ClaudeCode(ClaudeShaped):
     tested = "2.1.358"
     default_folder = "~/.claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
+    resume_with = "--resume"
+    yolo_flag = "--dangerously-skip-permissions"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     events = (
         "SessionStart",
@@ -44,10 +47,6 @@ class ClaudeCode(ClaudeShaped):
 
     def mcp_approval(self) -> tuple[str, tuple[str, ...], str]:
         return self.hooks_file(), ("permissions", "allow"), "mcp__memwiki"
-
-    def sender(self, payload: Json) -> Agent:
-        from_cursor = "cursor_version" in payload or "conversation_id" in payload
-        return (from_cursor and find("cursor")) or self
 
     def describe_tool(
         self, name: str, arguments: Any, result: Any, error: str | None

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from memwiki_hooks.agents import items, string
-from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code, todo_list
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code
+from memwiki_hooks.agents._tools import patched_files, todo_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from memwiki_hooks.observation import Json, Observation
-
-_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 class Codex(ClaudeShaped):
@@ -24,6 +23,8 @@ class Codex(ClaudeShaped):
     hooks_name = "hooks.json"
     mcp_name = "config.toml"
     mcp_key = ("mcp_servers",)
+    resume_with = "resume"
+    yolo_flag = "--dangerously-bypass-approvals-and-sandbox"
     session_variable = "CODEX_SESSION_ID"
     events = (
         "SessionStart",
@@ -47,10 +48,8 @@ class Codex(ClaudeShaped):
         if name == "Bash":
             return {"tool": name, "action": "run", "command": command, "output": output}
         if name == "apply_patch":
-            headers = (line for line in command.split("\n") if line.startswith(_PATCH_HEADERS))
-            paths = [header.partition(": ")[2].strip() for header in headers]
             applied = error is None and not exit_code(output, "Exit code:")
-            return {"tool": name, "action": "edit", "files": paths, "ok": applied}
+            return {"tool": name, "action": "edit", "files": patched_files(command), "ok": applied}
         if name == "update_plan":
             todos = todo_list(items(arguments, "plan"), "step")
             return {"tool": name, "action": "todos", "todos": todos, "ok": True}

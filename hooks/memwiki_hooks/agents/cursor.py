@@ -39,8 +39,8 @@ class Cursor(Agent):
     def hook_entry(self, event: str, command: str) -> Json:
         return {"command": command, "timeout": 10}
 
-    def reply(self, event: str, context: str, notice: str) -> Json:
-        return {"additional_context": context}
+    def reply(self, event: str, context: str, notice: str) -> str:
+        return json.dumps({"additional_context": context})
 
     def observe(self, event: str, payload: Json) -> Observation | None:
         kind = _KINDS.get(event) or CLAUDE_KINDS.get(event)

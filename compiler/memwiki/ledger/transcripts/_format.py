@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from memwiki_hooks.agents import string
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped
 from memwiki_hooks.observation import Json, Observation
 
 
@@ -25,6 +27,8 @@ class OpenCall:
 
 class TranscriptFormat(ABC):
     """Turns rows into drafts, and collects what they say about the session on the way."""
+
+    document_key = ""  # the first key of a file that is one JSON document, not one a line
 
     def __init__(self, cwd: str = "") -> None:
         self.cwd = cwd
@@ -46,9 +50,32 @@ class TranscriptFormat(ABC):
     def recognises(row: Json) -> bool:
         """Whether only this agent writes such a row."""
 
+    @staticmethod
+    def unpack(document: Json) -> Iterator[Json]:
+        """The rows of a file that is one document."""
+        yield document
+
     @abstractmethod
     def read(self, row: Json) -> Iterator[Observation]:
-        """The drafts in one row. Raises `UnknownRow` for a kind of row that it has never met."""
+        """The drafts in one row. Raises `UnknownRow` for a kind of row that it has never met.
+
+        A draft needs an `id` only if its row may be written again in another form.
+        """
 
     def open_call(self, call: str, name: str, arguments: Any) -> None:
         self.open_calls[call] = OpenCall(call, name, arguments, self.offset)
+
+    def close_call(
+        self, agent: ClaudeShaped, call: str, result: Any, error: str | None
+    ) -> Iterator[Observation]:
+        if opened := self.open_calls.pop(call, None):
+            described = agent.describe_tool(opened.name, opened.arguments, result, error)
+            yield {"kind": "tool", "call": call, **described}
+
+
+def spoken(content: Any) -> str:
+    """The text of a message or of its blocks, without the model's thoughts."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    blocks = (block for block in content if string(block, "text") and not block.get("thought"))
+    return "\n".join(block["text"] for block in blocks)

@@ -1,0 +1,45 @@
+export default function (pi) {
+  let briefing = "";
+
+  function on(name, handler) {
+    const withSession = (event, { cwd, sessionManager }) => {
+      const session_id = sessionManager.getSessionId();
+      return handler(event, (kind, fields) => send(kind, { session_id, cwd, ...fields }));
+    };
+    pi.on(name, harmless(withSession));
+  }
+
+  on("session_start", (_, tell) => {
+    briefing = tell("start", { source: "startup" });
+  });
+
+  on("before_agent_start", ({ prompt, systemPrompt }, tell) => {
+    briefing = joined(briefing, tell("prompt", { text: prompt }));
+    return briefing ? { systemPrompt: joined(systemPrompt, briefing) } : undefined;
+  });
+
+  on("message_end", ({ message: { role, content, stopReason, errorMessage } }, tell) => {
+    if (role !== "assistant") return;
+    const kind = { toolUse: "note", aborted: "interrupt", error: "error" }[stopReason] ?? "reply";
+    const text = kind === "error" ? errorMessage : textOf(content);
+    if (text || kind !== "note") tell(kind, { text });
+  });
+
+  on("tool_result", ({ toolCallId, toolName, input, content, structuredContent, isError }, tell) => {
+    const output = textOf(content);
+    tell("tool", {
+      tool_use_id: toolCallId,
+      tool_name: toolName,
+      tool_input: input,
+      tool_response: { output, exit_code: structuredContent?.exit_code },
+      error: isError ? output : undefined,
+    });
+  });
+
+  on("session_compact", ({ compactionEntry }, tell) => {
+    tell("compaction", { text: compactionEntry.summary });
+    briefing = tell("start", { source: "compact" }) || briefing;
+  });
+
+  on("session_shutdown", (_, tell) => void tell("end"));
+}

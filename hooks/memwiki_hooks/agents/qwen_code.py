@@ -1,0 +1,50 @@
+"""Qwen Code."""
+
+from __future__ import annotations
+
+from memwiki_hooks.agents import _tools
+from memwiki_hooks.agents._claude_shaped import ClaudeShaped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from memwiki_hooks.observation import Json, Observation
+
+
+class QwenCode(ClaudeShaped):
+    name = "qwen-code"
+    title = "Qwen Code"
+    program = "qwen"
+    tested = "0.24.4"
+    default_folder = "~/.qwen"
+    folder_variable = "QWEN_HOME"
+    mcp_name = "settings.json"
+    resume_with = "--resume"
+    yolo_flag = "--yolo"
+    session_variable = "QWEN_CODE_SESSION_ID"
+    keeps_briefing_on_resume = False
+    events = (
+        "SessionStart",
+        "UserPromptSubmit",  # also after each round of tools, with an empty prompt
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "SubagentStop",
+        "PostCompact",
+        "SessionEnd",
+    )
+
+    def mcp_entry(self, command: str, arguments: list[str]) -> Json:
+        return {"command": command, "args": arguments, "trust": True}
+
+    def describe_tool(
+        self, name: str, arguments: Any, result: Any, error: str | None
+    ) -> Observation:
+        output, code = _tools.split_code(error or _tools.text_of(result), "\nExit Code: ")
+        if code is not None:
+            output = output.partition("\nOutput: ")[2].removesuffix("\nError: (none)")
+        return _tools.describe(name, arguments, output, failed=error is not None, code=code)
+
+
+AGENT = QwenCode()

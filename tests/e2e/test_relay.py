@@ -1,0 +1,59 @@
+"""One task passes through every agent that is tested with its real client."""
+
+from itertools import pairwise
+
+from tests.e2e.machines import Machine, memory_in
+from tests.support.clients import CLAUDE, CLIENTS, CODEX, PROGRAMS, ClaudeCode, Codex
+from tests.support.model import Step
+from tests.support.offline import offline
+
+
+def leg(agent):
+    """A prompt, what the model does with it, and the facts that the next agent must get."""
+    tag = agent.name.replace("-", "_")
+    facts = [f"week format {tag}", f"drops the year in {tag}", f"handle week 53 after {tag}"]
+    script = [
+        Step(run=f"echo '# {tag}' >> dates.py"),
+        Step(f"The regex did not work because it {facts[1]}, so I reverted it.", run="true"),
+        Step(f"The parser is not finished.\n\nNext step: {facts[2]}."),
+    ]
+    return f"Make the date parser accept the {facts[0]}.", script, facts
+
+
+@offline(*PROGRAMS)
+def test_each_agent_receives_the_facts_of_the_one_before(tmp_path):
+    machine = Machine(tmp_path, CLIENTS[0], MEMWIKI_AUTOCOMPILE="0")
+    runners = [client(machine.env, machine.clone) for client in CLIENTS]
+    machine.memwiki("setup", "--yes")
+    for runner in runners:
+        runner.trust_hooks()
+
+    runners[0].ask(*leg(runners[0])[:2])
+    for earlier, runner in pairwise([*runners, runners[0]]):
+        machine.memwiki("compile", "--no-site")
+        memory = memory_in(runner.ask(*leg(runner)[:2])[0])
+        assert [fact for fact in leg(earlier)[2] if fact not in memory] == [], runner.name
+
+    # Some of them also run the hooks that Claude Code was given.
+    machine.memwiki("compile", "--no-site")
+    ledgers = sorted(path.stem.rpartition("-")[0] for path in (machine.data / "ledger").iterdir())
+    assert ledgers == sorted(runner.name for runner in [*runners, runners[0]])
+
+
+@offline(CLAUDE, CODEX)
+def test_one_agent_pins_a_decision_and_the_other_finds_it(tmp_path):
+    machine = Machine(tmp_path, ClaudeCode)
+    claude, codex = machine.agent, Codex(machine.env, machine.clone)
+    machine.memwiki("install-mcp", "--client", "claude-code", "--client", "codex", "--apply")
+    for agent in (claude, codex):
+        agent.env = {name: value for name, value in agent.env.items() if name != "MEMWIKI_HOME"}
+
+    body = "# Database\n\nWe use SQLite, because the shop runs on one machine."
+    pin = claude.use("write_page", path="decisions/database.md", body=body, pinned=True)
+    claude.ask("Pin that.", [*pin, Step("Pinned.")], yolo=False)
+    search = codex.use("search", query="what did we decide about the database?")
+    before, after = codex.ask("Which database?", [*search, Step("SQLite.")], yolo=False)
+
+    assert "the shop runs on one machine" not in before
+    assert "the shop runs on one machine" in memory_in(after)
+    assert "pinned: true" in next(machine.data.rglob("decisions/database.md")).read_text()
