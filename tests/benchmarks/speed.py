@@ -65,13 +65,14 @@ def hooks(home, shop):
 
 def watching(home, shop):
     session, delays = Session(shop), []
+    handoff = session.work("make the export stream", end=False).handoff
     with watcher():
         for number in range(ROUNDS // 2):
             play_turn(session, number)
             started = time.perf_counter()
             session.stop(REPLY.format(number))
             fact = f"cover refunds in part {number}."
-            eventually(lambda fact=fact: any(fact in it.read_text() for it in handoffs(home)))
+            eventually(lambda fact=fact: fact in handoff.read_text(), every=0.002)
             delays.append(time.perf_counter() - started)
             time.sleep(0.5)
     median, worst = statistics.median(delays[1:]), max(delays[1:])
@@ -89,8 +90,9 @@ def compiler(home, shop):
             play_turn(session, number * 5 + turn, calls=18)
             session.stop(REPLY.format(number * 5 + turn))
     count = len(os.listdir(home.root / "spool" / "new"))
+    before = len(list(handoffs(home)))
     run = measure([sys.executable, "-m", "memwiki", "compile", "--no-site"])
-    assert len(list(handoffs(home))) == 200
+    assert len(list(handoffs(home))) == before + 200
     print(f"compile: {count:,} observations of 200 sessions at {count / run.seconds:,.0f} a second")
 
 

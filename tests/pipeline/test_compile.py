@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -302,4 +303,19 @@ def test_a_ledger_line_cut_short_by_a_crash_is_written_again(shop, home):
     session.work("also port the JSON exporter")
 
     assert session.page.read_text().count("### Turn") == 2
-    assert Ledger.load(ledger).damaged_lines == 0
+    assert all(map(json.loads, ledger.read_text().splitlines()))
+
+
+def test_an_idle_ledger_is_compressed_and_comes_back_for_a_resume_or_a_purge(shop, home):
+    resumed, purged = (Session(shop).work(f"port the {it} exporter") for it in ("CSV", "XML"))
+    compile_()
+    for file in [*home.ledger.iterdir(), home.state / "last-tidy"]:
+        os.utime(file, (0, time.time() - 31 * 86400))
+    compile_()
+    assert [file.suffix for file in home.ledger.iterdir()] == [".gz", ".gz"]
+
+    text = resumed.work("also port the JSON exporter").page.read_text()
+    run("purge", "--session", purged.name, "--confirm")
+
+    assert (text.count("### Turn"), text.count("memwiki:begin")) == (2, 1)
+    assert [file.suffix for file in home.ledger.iterdir()] == [".jsonl"]

@@ -1,28 +1,37 @@
 """A session's ledger: a header line, then observations and transcript cursors, one JSON a line."""
 
+import gzip
 import json
 import os
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from memwiki.core.errors import NewerFormatError
-from memwiki.core.files import write_atomically
+from memwiki.core.files import make_durable, write_atomically
 from memwiki.core.home import Home
-from memwiki_hooks.observation import Json, Observation
+from memwiki_hooks.files import names_in
+from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.spool import session_key
 
 FORMAT = 1
+IDLE_SECONDS = 30 * 86400  # after which a ledger is compressed
 
-# What stays in memory of a very long session: its beginning, its end, and the prompts, edits and
-# commits between them. The file always has everything.
-FIRST_KEPT = 1000
-LAST_KEPT = 6000
-LANDMARKS_KEPT = 2000
+# What is read of a very long session: its beginning, its end, and the prompts, replies, edits and
+# commits between them. So a turn costs the same however long the session. The file has everything.
+FIRST_KEPT = 500
+LAST_KEPT = 3000
+LANDMARKS_KEPT = 1500
 
-_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+# Lines are told apart by their bytes, so that only those kept are ever parsed.
+_OBSERVATION, _CURSOR = b'{"id":"', b'{"cursor":'
+_LANDMARKS = (b'"kind":"prompt"', b'"kind":"reply"', b'"action":"edit"', b'"commits":')
+_IN_THE_HEADER = ("v", "agent", "session", "transcript")
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -37,16 +46,15 @@ class Header:
 
 
 class Ledger:
-    def __init__(self, path: Path, header: Header) -> None:
+    def __init__(self, path: Path, header: Header, size: int) -> None:
         self.path = path
         self.header = header
         self.cursors: dict[str, int] = {}
-        self.damaged_lines = 0
-        self._ids: set[str] = set()
-        self._first: list[Observation] = []
-        self._landmarks: deque[Observation] = deque(maxlen=LANDMARKS_KEPT)
-        self._last: deque[Observation] = deque()
-        self._sound_bytes = 0
+        self._ids: set[bytes] = set()
+        self._first: list[bytes] = []
+        self._landmarks: deque[bytes] = deque(maxlen=LANDMARKS_KEPT)
+        self._last: deque[bytes] = deque()
+        self._sound_bytes = size
 
     @staticmethod
     def path_of(home: Home, agent: str, session: str) -> Path:
@@ -54,28 +62,28 @@ class Ledger:
 
     @classmethod
     def create(cls, home: Home, header: Header) -> Self:
-        ledger = cls(cls.path_of(home, header.agent, header.session), header)
-        line = _line({"ledger": FORMAT, **asdict(header)})
-        write_atomically(ledger.path, line, durable=False)
-        ledger._sound_bytes = len(line)
-        return ledger
+        path = cls.path_of(home, header.agent, header.session)
+        write_atomically(path, line := _line({"ledger": FORMAT, **asdict(header)}), durable=False)
+        return cls(path, header, len(line))
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
         """None if there is no such ledger. One with a damaged header is set aside."""
-        if not path.exists():
+        if not (path.exists() or _expand(path)):
             return None
         with path.open("rb") as file:
             header = _read_header(path, file.readline())
             if header is None:
                 path.replace(path.with_suffix(".damaged"))
                 return None
-            ledger = cls(path, header)
-            ledger._sound_bytes = file.tell()
+            ledger = cls(path, header, file.tell())
             # A last line without its end was cut off by a crash, and is still in the spool.
             for line in (line for line in file if line.endswith(b"\n")):
                 ledger._sound_bytes += len(line)
-                ledger._take(line)
+                if line.startswith(_OBSERVATION):
+                    ledger._remember(line)
+                elif line.startswith(_CURSOR):
+                    ledger.cursors |= {it["cursor"]: it["offset"] for it in _parse([line])}
         return ledger
 
     @property
@@ -92,13 +100,13 @@ class Ledger:
 
     @property
     def observations(self) -> list[Observation]:
-        return [*self._first, *self._landmarks, *self._last]
+        return _parse([*self._first, *self._landmarks, *self._last])
 
     def append(self, observations: Iterable[Observation]) -> int:
         """Add those that are not here yet, and say how many. The caller makes the file durable."""
-        known = len(self._ids)
-        self._write(map(_line, self._unseen(observations)))
-        return len(self._ids) - known
+        lines = [line for line in _lines(observations) if self._remember(line)]
+        self._write(lines)
+        return len(lines)
 
     def move_cursor(self, transcript: str, offset: int) -> None:
         """Note how far a transcript was read. Losing this only means reading it again."""
@@ -106,50 +114,101 @@ class Ledger:
             self.cursors[transcript] = offset
             self._write([_line({"cursor": transcript, "offset": offset})])
 
-    def _unseen(self, observations: Iterable[Observation]) -> Iterator[Observation]:
-        for observation in observations:
-            if observation["id"] not in self._ids:
-                self._remember(observation)
-                yield observation
+    def _write(self, lines: list[bytes]) -> None:
+        if lines:
+            with self.path.open("r+b") as file:
+                if file.seek(0, os.SEEK_END) != self._sound_bytes:
+                    file.truncate(file.seek(self._sound_bytes))
+                file.write(b"".join(lines))
+                self._sound_bytes = file.tell()
 
-    def _write(self, lines: Iterable[bytes]) -> None:
-        with self.path.open("r+b") as file:
-            if file.seek(0, os.SEEK_END) != self._sound_bytes:
-                file.truncate(file.seek(self._sound_bytes))
-            file.writelines(lines)
-            self._sound_bytes = file.tell()
-
-    def _take(self, line: bytes) -> None:
-        try:
-            entry = json.loads(line)
-            if "cursor" in entry:
-                self.cursors[entry["cursor"]] = entry["offset"]
-            else:
-                self._remember(entry)
-        except (ValueError, KeyError, TypeError):
-            self.damaged_lines += 1
-
-    def _remember(self, observation: Observation) -> None:
-        self._ids.add(observation["id"])
-        (self._first if len(self._first) < FIRST_KEPT else self._last).append(observation)
-        if len(self._last) > LAST_KEPT and _is_landmark(oldest := self._last.popleft()):
-            self._landmarks.append(oldest)
+    def _remember(self, line: bytes) -> bool:
+        """False for an observation that is known."""
+        if (name := line[: line.find(b'","')]) in self._ids:
+            return False
+        self._ids.add(name)
+        (self._first if len(self._first) < FIRST_KEPT else self._last).append(line)
+        if len(self._last) > LAST_KEPT:
+            oldest = self._last.popleft()
+            if any(map(oldest.__contains__, _LANDMARKS)):
+                self._landmarks.append(oldest)
+        return True
 
 
 def read_headers(home: Home) -> Iterator[tuple[Path, Header]]:
-    for path in sorted(home.ledger.glob("*.jsonl")):
-        with path.open("rb") as file:
-            header = _read_header(path, file.readline())
-        if header:
+    """Of every ledger, compressed or not, with the path that `Ledger.load` takes."""
+    for name in sorted({name.removesuffix(".gz") for name in names_in(str(home.ledger))}):
+        path = home.ledger / name
+        if path.suffix == ".jsonl" and (header := _read_header(path, _first_line(path))):
             yield path, header
 
 
-def _is_landmark(entry: Observation) -> bool:
-    return entry["kind"] == "prompt" or entry.get("action") == "edit" or "commits" in entry
+def files_of(home: Home, keys: Iterable[str]) -> list[Path]:
+    """These sessions' ledgers in whatever form they have."""
+    wanted, names = set(keys), sorted(names_in(str(home.ledger)))
+    return [home.ledger / name for name in names if name.lstrip(".").partition(".")[0] in wanted]
 
 
-def _line(entry: Observation | Json) -> bytes:
+def compress_if_idle(path: Path, now: float) -> None:
+    """Hold the ingest lock. A session that resumes gets its ledger back."""
+    with suppress(FileNotFoundError):
+        if path.stat().st_mtime < now - IDLE_SECONDS:
+            _replace(path, _compressed(path), gzip.compress(path.read_bytes(), 6, mtime=0))
+
+
+def _first_line(path: Path) -> bytes:
+    try:
+        with path.open("rb") if path.exists() else gzip.open(_compressed(path)) as file:
+            return file.readline()
+    except (OSError, EOFError, zlib.error):
+        return b""
+
+
+def _expand(path: Path) -> bool:
+    try:
+        content = gzip.decompress(_compressed(path).read_bytes())
+    except FileNotFoundError:
+        return False
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        _compressed(path).replace(path.with_suffix(".damaged"))
+        return False
+    _replace(_compressed(path), path, content)
+    return True
+
+
+def _replace(old: Path, new: Path, content: bytes) -> None:
+    write_atomically(new, content)
+    make_durable([new])
+    old.unlink()
+
+
+def _compressed(path: Path) -> Path:
+    return path.with_suffix(".jsonl.gz")
+
+
+def _lines(observations: Iterable[Observation]) -> Iterator[bytes]:
+    """A tool call repeats its place only if that has changed."""
+    place: Place | None = None
+    for observation in observations:
+        fields = {"id": observation["id"], **observation}
+        for key in _IN_THE_HEADER:
+            fields.pop(key, None)
+        if observation["kind"] == "tool" and observation.get("place") == place:
+            fields.pop("place", None)
+        place = observation.get("place", place)
+        yield _line(fields)
+
+
+def _line(entry: object) -> bytes:
     return _encode(entry).encode("utf-8", "replace") + b"\n"
+
+
+def _parse(lines: list[bytes]) -> list[Any]:
+    """A line that the disk has damaged is passed over."""
+    try:
+        return list(json.loads(b"[" + b",".join(lines) + b"]"))
+    except ValueError:
+        return [entry for line in lines for entry in _parse([line])] if lines[1:] else []
 
 
 def _read_header(path: Path, line: bytes) -> Header | None:

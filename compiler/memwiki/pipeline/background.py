@@ -16,7 +16,6 @@ from memwiki.core.home import Home
 from memwiki.pipeline import stages
 from memwiki.pipeline.catch_up import catch_up, fetch
 from memwiki.pipeline.ingest import Ingester
-from memwiki.pipeline.refresh import rescan
 from memwiki_hooks import compiler, spool, system
 from memwiki_hooks.sanitize import Sanitizer
 from memwiki_hooks.settings import Settings
@@ -82,11 +81,7 @@ def _drain(home: Home, lock: int | None) -> None:
 def _follow_up(home: Home) -> None:
     config = tolerant_config(home)
 
-    def local_work() -> None:
-        rescan(home)
-        stages.LocalWork(home).run()
-
-    steps: list[tuple[str, Callable[[], object]]] = [(locks.SITE, local_work)]
+    steps: list[tuple[str, Callable[[], object]]] = [(locks.SITE, stages.LocalWork(home).run)]
     if config.sync.remote:
         steps.insert(0, (locks.SYNC, lambda: stages.sync(home, config)))
     for lock, work in steps:

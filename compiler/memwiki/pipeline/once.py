@@ -37,6 +37,7 @@ def compile_once(
             health.clear(str(home), "pages")
         rebuilt = ingester.rebuild() if rebuild else None
         tally = ingester.drain()
+        stages.is_due(home, "rescan", 0)  # whoever waits for a compile wants all edits seen
         rescan(home)
     sessions = tally.sessions | (rebuilt.sessions if rebuilt else set())
     outcome = Outcome(tally.observations, len(sessions))

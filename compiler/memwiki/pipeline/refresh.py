@@ -23,7 +23,10 @@ def rescan(home: Home) -> list[str]:
     """Pick up hand edits anywhere in the wiki, and return their paths."""
     with Catalog.open(home) as catalog:
         changed = catalog.rescan()
-    after_pull(home, [])
+        with locks.holding(home, locks.INGEST):
+            purges.settle(home)
+            catalog.update(purges.apply_new(home))  # one that a crash has left half done
+            refresh(catalog)
     return changed
 
 

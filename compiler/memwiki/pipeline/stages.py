@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from memwiki.core import locks
 from memwiki.core.config import Config
 from memwiki.core.errors import explain
 from memwiki.core.home import Home
 from memwiki.ledger.intake import sweep_drafts
-from memwiki.pipeline.refresh import after_pull
+from memwiki.ledger.store import compress_if_idle
+from memwiki.pipeline.refresh import after_pull, rescan
 from memwiki.search.index import SearchIndex
 from memwiki.upkeep import purging
 from memwiki.wiki import history
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from memwiki.publish.site import SiteBuilder
     from memwiki.sync.exchange import SyncReport
 
+RESCAN_SECONDS = 60
+_TIDY_SECONDS = 86400
 _SESSION_MEMORY_SECONDS = 30 * 86400
 
 
@@ -55,6 +59,8 @@ class LocalWork:
     def run(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Hold the site lock. Returns the number of pages rendered."""
         home, purges, rendered = self._home, purging.unscrubbed(self._home), 0
+        if purges.all or is_due(home, "rescan", RESCAN_SECONDS):
+            rescan(home)
         try:
             if self._site or (purges.all and home.site.exists()):
                 with reported(home, "site"):
@@ -63,7 +69,8 @@ class LocalWork:
             with reported(home, "upkeep"), Catalog.open(home) as catalog:
                 if purges.all:
                     purging.scrub(catalog, purges)
-                _tidy(home)
+                if is_due(home, "tidy", _TIDY_SECONDS):
+                    _tidy(home)
                 with SearchIndex.open(catalog):
                     pass  # now, so that no search has to wait for it
                 if shutil.which("git") and catalog.revision != self._committed:
@@ -78,8 +85,22 @@ class LocalWork:
         return SiteBuilder(self._home)
 
 
+def is_due(home: Home, chore: str, seconds: float) -> bool:
+    """True once in every `seconds`, for work whose cost follows the size of the wiki."""
+    stamp = home.state / f"last-{chore}"
+    # A clock that has been set back makes it due too.
+    if abs(time.time() - files.modified_ns(str(stamp)) / 1e9) < seconds:
+        return False
+    files.make_folder(str(home.state))
+    stamp.touch()
+    return True
+
+
 def _tidy(home: Home) -> None:
     sweep_drafts(home)
+    for ledger in home.ledger.glob("*.jsonl"):
+        with locks.holding(home, locks.INGEST):
+            compress_if_idle(ledger, time.time())
     folder = memory_folder(str(home))
     for path in (f"{folder}/{name}" for name in files.names_in(folder)):
         if files.modified_ns(path) / 1e9 < time.time() - _SESSION_MEMORY_SECONDS:

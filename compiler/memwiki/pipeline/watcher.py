@@ -4,7 +4,6 @@ import os
 import queue
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -27,7 +26,6 @@ from memwiki_hooks.text import counted
 
 # How long events within a turn may wait. A turn's end never does.
 SPOOL_SECONDS = 2.0
-RESCAN_SECONDS = 60.0
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -64,12 +62,10 @@ class Watcher(events.FileSystemEventHandler):
                 loop = SyncLoop(self.home, self.config.sync, partial(after_pull, self.home))
                 self._followers.append(loop.wake)
                 self._start(partial(loop.run, self.stopping))
-            rescan_at = 0.0
+            self._edited.put(_EVERYTHING)
+            stages.is_due(self.home, "rescan", 0)
             while not self.stopping.is_set():
                 self._wake.clear()
-                if time.monotonic() >= rescan_at:
-                    rescan_at = time.monotonic() + RESCAN_SECONDS
-                    self._edited.put(_EVERYTHING)
                 if not self._edited.empty() or spool.pending(str(self.home)):
                     self._attempt("compile", self._compile)
                 self._wake.wait(SPOOL_SECONDS)
@@ -115,7 +111,7 @@ class Watcher(events.FileSystemEventHandler):
                 local.run()
 
         while not self.stopping.is_set():
-            self._wake_local.wait(RESCAN_SECONDS)
+            self._wake_local.wait(stages.RESCAN_SECONDS)
             self._wake_local.clear()
             if not self.stopping.is_set():
                 self._attempt("", work)

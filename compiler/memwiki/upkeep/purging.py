@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
-from memwiki.ledger.store import read_headers
+from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
 from memwiki.wiki import history, layout
 from memwiki.wiki.catalog import Catalog
@@ -73,10 +73,7 @@ def covered_files(home: Home, target: Target) -> list[str]:
         if layout.session_key_in(path) in target.sessions
         or target.paths & {path, layout.split(path)[0]}
     ]
-    ledgers = [
-        f"ledger/{path.name}" for path in home.ledger.glob("*") if path.stem in target.sessions
-    ]
-    return sorted(pages) + sorted(ledgers)
+    return sorted(pages) + [f"ledger/{path.name}" for path in files_of(home, target.sessions)]
 
 
 def unscrubbed(home: Home) -> Purges:

@@ -11,7 +11,7 @@ from memwiki.core.errors import MemwikiError, NewerFormatError
 from memwiki.core.files import write_record
 from memwiki.core.home import Home
 from memwiki.core.times import iso, parse_time
-from memwiki.ledger.store import read_headers
+from memwiki.ledger.store import files_of, read_headers
 from memwiki.wiki import layout
 from memwiki.wiki.records import read_fields
 from memwiki_hooks.files import names_in, read_json
@@ -81,9 +81,14 @@ def apply_new(home: Home) -> list[str]:
     new = Purges(tuple(purge for purge in purges.all if purge.id not in applied))
     if not new.all:
         return []
-    for ledger, header in read_headers(home):
-        if new.covering(f"{layout.PROJECTS}/{header.project}/") or new.forbids(ledger.stem, "", 0):
-            ledger.unlink()
+    keys = {key for purge in new.all for key in purge.sessions}
+    keys |= {
+        path.stem
+        for path, header in read_headers(home)
+        if new.covering(f"{layout.PROJECTS}/{header.project}/")
+    }
+    for ledger in files_of(home, keys):
+        ledger.unlink()
     doomed = [path for path, _ in layout.walk(home.wiki) if new.covering(path)]
     for path in doomed:
         layout.remove(home.wiki, path)
