@@ -1,6 +1,8 @@
 """The site in real Chromium: accessibility, small screens, the keyboard and hosting."""
 
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -148,3 +150,20 @@ def test_any_static_host_serves_it_under_a_sub_path_with_no_other_request(shop, 
             host.shutdown()
     assert tab.errors == []
     assert [url for url in tab.requests if not url.startswith(root)] == []
+
+
+def test_the_compilers_own_pages_get_their_layout(tab, tmp_path):
+    """The styles go by the headings that the compiler writes."""
+    subprocess.run(
+        [sys.executable, "-m", "memwiki", "demo", "--dir", tmp_path / "demo"], check=True
+    )
+    (overview,) = (tmp_path / "demo").glob("*/site/projects/*/index.html")
+    tab.page.goto(overview.as_uri())
+    assert tab.page.locator(".mw-of-handoff .mw-failed").count() == 1
+    tab.page.locator(".mw-timeline a").first.click()
+    glance, checks, files, story = (
+        tab.page.locator(f"section:has(> #{name})").bounding_box()
+        for name in ("at-a-glance", "checks", "files", "the-story")
+    )
+    assert glance["y"] < checks["y"] == files["y"] < story["y"]
+    assert tab.errors == []

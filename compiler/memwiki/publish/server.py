@@ -1,14 +1,14 @@
 """Serving the site to this machine's browser, and reloading its pages when they change."""
 
 import errno
-import mimetypes
 import socket
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from pathlib import Path
@@ -21,13 +21,17 @@ from memwiki.core.home import Home
 from memwiki.publish.outputs import fingerprint
 
 LOOPBACK = "127.0.0.1"
-# Tells `memwiki open` whose site a port serves.
-SITE_HEADER = "Memwiki-Site"
 
+_SITE_HEADER = "Memwiki-Site"
 _OWN_NAMES = (LOOPBACK, "localhost", "[::1]")
 _SERVED_ONLY = files("memwiki_theme") / "served"
 _RELOAD_SCRIPT = "/.reload.js"
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 _GUARDS = {
     "Cache-Control": "no-cache",
     "X-Content-Type-Options": "nosniff",
@@ -59,7 +63,18 @@ def serving(home: Home, port: int) -> Iterator[str]:
             server.shutdown()
 
 
-def site_tag(site: Path) -> str:
+def running_address(home: Home, port: int) -> str | None:
+    """None if the port is free, another program's, or that of another data folder's site."""
+    try:
+        with closing(HTTPConnection(LOOPBACK, port, timeout=1)) as connection:
+            connection.request("HEAD", "/")
+            served = connection.getresponse().getheader(_SITE_HEADER)
+    except (OSError, OverflowError, HTTPException):
+        return None
+    return f"http://{LOOPBACK}:{port}/" if served == _tag_of(home.site) else None
+
+
+def _tag_of(site: Path) -> str:
     return fingerprint(str(site))
 
 
@@ -83,16 +98,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path = unquote(self.path.partition("?")[0])
+        if path.endswith("/"):
+            path += "index.html"
         if not self._is_for_us():
             self._reply(HTTPStatus.FORBIDDEN, ".txt", b"This site answers to localhost only.\n")
         elif path == _RELOAD_SCRIPT:
             self._reply(HTTPStatus.OK, ".js", (_SERVED_ONLY / "reload.js").read_bytes())
-        elif (
-            content := self._read(f"{path}index.html" if path.endswith("/") else path)
-        ) is not None:
-            self._reply(
-                HTTPStatus.OK, ".html" if path.endswith("/") else Path(path).suffix, content
-            )
+        elif (content := self._read(path)) is not None:
+            self._reply(HTTPStatus.OK, Path(path).suffix, content)
         elif self._read(f"{path}/index.html") is not None:
             self._reply(HTTPStatus.FOUND, ".txt", b"", Location=f"/{quote(path.strip('/'))}/")
         else:
@@ -126,12 +139,11 @@ class _Handler(BaseHTTPRequestHandler):
             content = content.replace(b"</body>", script.encode())
         if status == HTTPStatus.OK and self.headers.get("If-None-Match") == version:
             status = HTTPStatus.NOT_MODIFIED
-        kind = _TYPES.get(suffix) or mimetypes.types_map.get(suffix, "text/plain")
         headers = {
-            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Type": f"{_TYPES.get(suffix, 'text/plain')}; charset=utf-8",
             "Content-Length": str(len(content)),
             "ETag": version,
-            SITE_HEADER: site_tag(self.site),
+            _SITE_HEADER: _tag_of(self.site),
         }
         self.send_response(status)
         for name, value in (headers | _GUARDS | more).items():

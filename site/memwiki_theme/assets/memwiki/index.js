@@ -82,10 +82,12 @@ memwiki.Index = (() => {
           tallies.set(page, tally);
         }
       });
-      const hits = [...tallies].map(([page, { score, answered }]) => ({
-        ...page,
-        score: score * answered * page.standing * this.#freshness(page.day),
-      }));
+      const asked = wants.reduce((sum, want) => sum + want.weight, 0);
+      const hits = [...tallies].map(([page, { score, answered }]) => {
+        // As on the command line, a pin lifts a page only as far as it answers the query.
+        const standing = Math.min(page.standing, page.standing ** (answered / asked));
+        return { ...page, score: score * answered * standing * this.#freshness(page.day) };
+      });
       return hits.sort((one, other) => other.score - one.score || (one.id < other.id ? -1 : 1));
     }
 
