@@ -248,6 +248,19 @@ def test_derived_files_are_mirrored_by_the_writer_and_never_pulled(desk, laptop,
     assert {verb for verb, _ in watched.requests} == {"list", "get"}
 
 
+def test_an_edit_that_beats_a_deletion_returns_to_the_mirrored_index(desk, laptop, store):
+    desk.write(PAGE, TEXT)
+    desk.rebuild_index()
+    desk.sync()
+    laptop.sync(laptop.rebuild_index)
+    laptop.delete(PAGE)
+    laptop.rebuild_index()
+    laptop.sync()
+    edit(desk, "one", "ONE")
+    desk.sync(desk.rebuild_index)
+    assert mirror_of(store) == desk.files()
+
+
 def test_a_rebuild_that_fails_is_asked_for_again(desk, laptop):
     desk.write(PAGE, TEXT)
     desk.sync()

@@ -21,6 +21,7 @@ from memwiki_hooks.files import read_regular
 # After this many, the exchange looks for a newer handoff before it goes on.
 BATCH = 400
 
+_SUMMARIES = ("index.md", layout.LATEST_HANDOFF)
 _INERT_TYPES = {"application/json", "application/pdf", "image/gif", "image/jpeg", "image/png"}
 
 
@@ -37,6 +38,12 @@ class Mirror:
     def owe(self, paths: Iterable[str]) -> None:
         rows = [(path, layout.split(path)[0], _State.DUE) for path in paths]
         self._replica.sql.executemany("REPLACE INTO mirror VALUES (?, ?, ?)", rows)
+        # Even if ours have not changed, another machine may have copied its own over them.
+        scopes = {scope for _, scope, _ in rows}
+        self._replica.sql.executemany(
+            "REPLACE INTO mirror SELECT path, ?, ? FROM files WHERE path = ?",
+            [(scope, _State.DUE, f"{scope}/{name}") for scope in scopes for name in _SUMMARIES],
+        )
 
     def changed_by_others(self, paths: list[str]) -> None:
         sql = self._replica.sql
