@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import click
 
 from memwiki.cli._shared import json_option, open_workspace, print_json, since
+from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki_hooks import agents, files, spool
@@ -62,7 +63,7 @@ def _examine(home: Home) -> Iterator[Finding]:
         yield Finding("fail", "Set-up", explain(error))
         return
     yield from _wiki(state)
-    yield from _sync(state)
+    yield from _sync(state, workspace.config.sync)
 
 
 def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
@@ -127,10 +128,15 @@ def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("fail", "Conflict", path, "Keep the right text and remove the marker lines.")
 
 
-def _sync(state: dict[str, Any]) -> Iterator[Finding]:
+def _sync(state: dict[str, Any], config: SyncConfig) -> Iterator[Finding]:
+    from memwiki.sync.probe import probe
+
     if not state["remote"]:
         yield Finding("ok", "Sync", "no remote is set, so everything stays on this machine")
-    elif state["last_sync"]:
+        return
+    faults = [Finding("fail", "Remote", cause, remedy) for cause, remedy in probe(config)]
+    yield from faults or [Finding("ok", "Remote", "it answers us, and refuses anyone else")]
+    if state["last_sync"]:
         yield Finding("ok", "Sync", f"{state['remote']}, last synced {since(state['last_sync'])}")
     else:
         yield Finding("note", "Sync", f"{state['remote']}, never synced", "Run `memwiki sync`.")

@@ -95,6 +95,27 @@ def close(name: str | None, project: str | None) -> None:
     say(f"Closed handoff {handoff.id}, “{handoff.entry.title}”.")
 
 
+@command.command()
+@id_argument
+@click.option(
+    "--hours", type=click.FloatRange(0, 168, min_open=True), default=24, show_default=True
+)
+@project_option
+def url(name: str | None, hours: float, project: str | None) -> None:
+    """Print a link to the handoff in the bucket, for a machine with only curl.
+
+    Without ID it leads to whichever handoff is the latest when it is followed. Anyone who has the
+    link can read that one file until it expires.
+    """
+    from memwiki.sync.links import presigned_url
+    from memwiki.wiki.layout import LATEST_HANDOFF
+
+    with open_workspace(project) as workspace:
+        path = f"{workspace.project.scope}/{LATEST_HANDOFF}"
+        path = _chosen(workspace, name).entry.path if name else path
+        say(presigned_url(workspace.config.sync, path, max(round(hours * 3600), 1)))
+
+
 def _chosen(workspace: "Workspace", name: str | None) -> "Handoff":
     from memwiki.pipeline import handing_over
 

@@ -45,6 +45,7 @@ class SyncConfig:
 @dataclass(frozen=True)
 class SiteConfig:
     port: int = 8765
+    upload: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,33 @@ class McpConfig:
 
 
 @dataclass(frozen=True)
+class LlmConfig:
+    provider: str = ""
+    model: str = "claude-haiku-4-5"
+    base_url: str = ""
+    key_file: str = ""
+    daily_tokens: int = 500_000
+    timeout_seconds: int = 120
+    improve: bool = True
+    require_approval: bool = False
+    skip_projects: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.provider not in ("", "anthropic"):
+            raise ValueError('llm.provider must be "anthropic", which serves local models too')
+        if self.base_url and not re.match(r"https?://[^/\s]", self.base_url):
+            raise ValueError("llm.base_url must start with http:// or https://")
+        if self.daily_tokens < 0 or self.timeout_seconds < 1:
+            raise ValueError("llm.daily_tokens and llm.timeout_seconds must be positive")
+
+
+@dataclass(frozen=True)
+class VectorsConfig:
+    enabled: bool = False
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
 class Config:
     machine: MachineConfig = field(default_factory=MachineConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
@@ -68,6 +96,8 @@ class Config:
     site: SiteConfig = field(default_factory=SiteConfig)
     mcp: McpConfig = field(default_factory=McpConfig)
     slots: SlotsConfig = field(default_factory=SlotsConfig)
+    llm: LlmConfig = field(default_factory=LlmConfig)
+    vectors: VectorsConfig = field(default_factory=VectorsConfig)
 
 
 _WANTED = {
@@ -96,7 +126,7 @@ def load_config(home: Home) -> Config:
         endpoint=os.environ.get("AWS_ENDPOINT_URL") or config.sync.endpoint,
         profile=os.environ.get("AWS_PROFILE") or config.sync.profile,
     )
-    return dataclasses.replace(config, sync=sync)
+    return dataclasses.replace(config, sync=sync, llm=_with_provider(config.llm))
 
 
 def tolerant_config(home: Home) -> Config:
@@ -119,6 +149,13 @@ def save_settings(home: Home, section: str, values: dict[str, Any]) -> None:
     document.setdefault(section, tomlkit.table()).update(values)
     home.create()
     write_atomically(home.config_file.resolve(), tomlkit.dumps(document))
+
+
+def _with_provider(llm: LlmConfig) -> LlmConfig:
+    chosen = os.environ.get("MEMWIKI_LLM_PROVIDER", "").strip().lower() or llm.provider
+    if chosen not in ("", "off", "none", "anthropic"):
+        raise MemwikiError(f"MEMWIKI_LLM_PROVIDER is {chosen!r}. Set it to anthropic or off.")
+    return dataclasses.replace(llm, provider=chosen if chosen == "anthropic" else "")
 
 
 def _source(home: Home) -> str:

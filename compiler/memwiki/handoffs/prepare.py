@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
@@ -10,7 +11,7 @@ from memwiki.digest.facts import Section
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.wiki import layout, sections
 from memwiki.wiki.catalog import TROUBLED, Catalog, marks
-from memwiki.wiki.entry import Entry
+from memwiki.wiki.entry import Entry, describe
 from memwiki.wiki.generated import current_text
 from memwiki.wiki.identity import orphans
 from memwiki.wiki.pages import read_page
@@ -50,12 +51,17 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
     standing = _standing_entries(catalog, scopes, config)
     watched = [scope + inner for scope in [*scopes, layout.GLOBAL] for inner in _WATCHED]
     watched += [SAME_AS, *(it["path"] for it in offers), *(entry.path for entry in standing[:30])]
+    pages = _standing_pages(catalog.home.wiki, standing, scopes)
+    top = catalog.home.cache / "fetched"
+    if fetched := _fetched_status(top, scopes, standing):
+        others = [page for page in pages if page["path"] != "status.md"]
+        pages = _standing_pages(top, [fetched], scopes) + others
     return {
         "format": store.FORMAT,
         "project": project.name,
         "machine": config.machine.name,
         "offers": offers,
-        "pages": _standing_pages(catalog, standing, scopes),
+        "pages": pages,
         "notes": _notes(
             catalog, projects, scopes, is_empty=not (offers or projects.exists(project))
         ),
@@ -151,7 +157,18 @@ def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> li
     return [entry for entry in dict.fromkeys(entries) if entry.flag != "wrong"]
 
 
-def _standing_pages(catalog: Catalog, entries: list[Entry], scopes: list[str]) -> list[Standing]:
+def _fetched_status(top: Path, scopes: list[str], standing: list[Entry]) -> Entry | None:
+    """The bucket's status note, if it is newer than ours."""
+    newest = max((entry.updated for entry in standing if entry.kind == "status"), default=-1)
+    for path in (f"{scope}/status.md" for scope in scopes):
+        with suppress(OSError, MemwikiError):
+            entry = describe(path, read_page(top / path), (top / path).stat().st_mtime)
+            if entry.updated > newest:
+                return entry
+    return None
+
+
+def _standing_pages(top: Path, entries: list[Entry], scopes: list[str]) -> list[Standing]:
     pages: list[Standing] = []
     room = 3 * LARGEST_BRIEFING  # further pages could only be named
     for entry in entries:
@@ -159,7 +176,7 @@ def _standing_pages(catalog: Catalog, entries: list[Entry], scopes: list[str]) -
         text = None
         if room > 0 and (entry.size < LARGEST_BRIEFING or entry.kind == "status"):
             with suppress(OSError, MemwikiError):
-                text = re.sub(r"\A# .*\n+", "", read_page(catalog.home.wiki / entry.path).prose)
+                text = re.sub(r"\A# .*\n+", "", read_page(top / entry.path).prose)
                 text = cut(text, _LARGEST_STATUS, path) if entry.kind == "status" else text
                 room -= len(text)
         pages.append({"path": path, "version": entry.version, "label": _label(entry), "text": text})

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from memwiki.core import locks
-from memwiki.core.config import Config
+from memwiki.core.config import Config, tolerant_config
 from memwiki.core.errors import explain
 from memwiki.core.home import Home
 from memwiki.ledger.intake import sweep_drafts
@@ -65,6 +65,7 @@ class LocalWork:
             if self._site or (purges.all and home.site.exists()):
                 with reported(home, "site"):
                     rendered = self._builder.build(on_progress).rendered
+                _upload_site(home)
         finally:
             with reported(home, "upkeep"), Catalog.open(home) as catalog:
                 if purges.all:
@@ -83,6 +84,15 @@ class LocalWork:
         from memwiki.publish.site import SiteBuilder
 
         return SiteBuilder(self._home)
+
+
+def _upload_site(home: Home) -> None:
+    config = tolerant_config(home)
+    if config.site.upload and config.sync.remote:
+        from memwiki.sync.site_upload import upload_site
+
+        with reported(home, "site-upload"):
+            upload_site(home, config.sync)
 
 
 def is_due(home: Home, chore: str, seconds: float) -> bool:
