@@ -34,13 +34,14 @@ def read_regular(path: str, limit: int) -> bytes | None:
         return None
 
 
-def read_json(path: str) -> Any:
-    """Read one of our own disposable files; a missing or damaged one gives None."""
+def read_json(path: str, *keys: str) -> dict[str, Any]:
+    """Read one of our own disposable files. If missing, damaged or lacking a key, it is empty."""
     try:
         with open(path, "rb") as file:
-            return json.loads(file.read())
+            value = json.loads(file.read())
     except (OSError, ValueError):
-        return None
+        return {}
+    return value if isinstance(value, dict) and all(key in value for key in keys) else {}
 
 
 def write_json(path: str, value: object, draft: str = "") -> None:

@@ -43,8 +43,12 @@ def clear(home: str, stage: str) -> None:
 def problems(home: str) -> list[Problem]:
     """The current problems, newest first."""
     names = [name for name in files.names_in(_folder(home)) if name.endswith(".json")]
-    found = (files.read_json(os.path.join(_folder(home), name)) for name in names)
-    fresh = [entry for entry in found if entry and time.time() - entry["at"] < FRESH_SECONDS]
+    found = (files.read_json(os.path.join(_folder(home), name), "at") for name in names)
+    fresh: list[Problem] = [
+        {"stage": entry["stage"], "at": entry["at"], "message": entry["message"]}
+        for entry in found
+        if entry and abs(time.time() - entry["at"]) < FRESH_SECONDS
+    ]
     return sorted(fresh, key=lambda problem: -problem["at"])
 
 

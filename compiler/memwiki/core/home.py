@@ -20,7 +20,7 @@ class Home:
         home = cls(root or Path(system.data_folder()))
         if home.root.exists() and not home.root.is_dir():
             raise MemwikiError(f"{home.root} is not a folder. Point MEMWIKI_HOME at one.")
-        found = (files.read_json(str(home._format_file)) or {}).get("format", FORMAT)
+        found = files.read_json(str(home._format_file)).get("format", FORMAT)
         if found != FORMAT:
             raise NewerFormatError(home.root, found)
         return home
@@ -58,6 +58,11 @@ class Home:
     @property
     def cache(self) -> Path:
         return self.root / "cache"
+
+    @property
+    def vectors(self) -> Path:
+        """Exists only where vector search has been turned on."""
+        return self.cache / "vectors.sqlite"
 
     @property
     def wiki(self) -> Path:

@@ -114,6 +114,6 @@ def _drop_other_briefings(home: Home, projects: Projects) -> None:
     folder = Path(store.prepared_path(str(home), "")).parent
     for name in files.names_in(str(folder)):
         if not projects.exists(projects.get(name.removesuffix(".json"))):
-            prepared = files.read_json(str(folder / name)) or {}
+            prepared = files.read_json(str(folder / name))
             if prepared.get("offers") or prepared.get("pages"):
                 files.remove(str(folder / name))

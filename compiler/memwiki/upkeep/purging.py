@@ -78,7 +78,7 @@ def covered_files(home: Home, target: Target) -> list[str]:
 
 def unscrubbed(home: Home) -> Purges:
     """The purges, made here or pulled, that `scrub` has not dealt with."""
-    done = files.read_json(_scrubbed_file(home)) or []
+    done = files.read_json(_scrubbed_file(home)).get("ids", [])
     return Purges(tuple(purge for purge in Purges.load(home).all if purge.id not in done))
 
 
@@ -93,8 +93,8 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
         index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     catalog.forget_names(lambda path: bool(purges.covering(path)))
     catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    done = files.read_json(_scrubbed_file(home)) or []
-    files.write_json(_scrubbed_file(home), [*done, *(purge.id for purge in purges.all)])
+    done = files.read_json(_scrubbed_file(home)).get("ids", [])
+    files.write_json(_scrubbed_file(home), {"ids": [*done, *(purge.id for purge in purges.all)]})
 
 
 def _scrubbed_file(home: Home) -> str:

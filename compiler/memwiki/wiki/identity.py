@@ -43,7 +43,10 @@ def by_name(projects: Projects, name: str) -> Project:
 def orphans(projects: Projects) -> list[Project]:
     """Projects known only by a folder of this machine that is no longer there."""
     folder = projects.home.state / "places"
-    seen = (files.read_json(str(folder / name)) for name in sorted(files.names_in(str(folder))))
+    seen = (
+        files.read_json(str(folder / name), "project")
+        for name in sorted(files.names_in(str(folder)))
+    )
     found = (Project(**last["project"]) for last in seen if last)
     return [
         project
@@ -85,5 +88,5 @@ def _memory(projects: Projects, place: Place) -> str:
 
 
 def _last_seen(projects: Projects, place: Place) -> Json:
-    last = files.read_json(_memory(projects, place)) or {}
+    last = files.read_json(_memory(projects, place), "project")
     return last if last.get("anchor") == _anchor(place) else {}

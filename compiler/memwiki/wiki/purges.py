@@ -69,15 +69,15 @@ def add(home: Home, at: float, sessions: Iterable[str], paths: Iterable[str]) ->
 
 def settle(home: Home) -> None:
     """A wiki restored from the mirror has had its purges, and may have newer pages there."""
-    if not (home.wiki / _APPLIED).exists():
+    if not read_json(str(home.wiki / _APPLIED), "ids"):
         home.create()
-        write_record(home.wiki / _APPLIED, [purge.id for purge in Purges.load(home).all])
+        write_record(home.wiki / _APPLIED, {"ids": [purge.id for purge in Purges.load(home).all]})
 
 
 def apply_new(home: Home) -> list[str]:
     """Carry out each purge once, and return the deleted paths. Hold the ingest lock."""
     purges = Purges.load(home)
-    applied = read_json(str(home.wiki / _APPLIED)) or []
+    applied = read_json(str(home.wiki / _APPLIED)).get("ids", [])
     new = Purges(tuple(purge for purge in purges.all if purge.id not in applied))
     if not new.all:
         return []
@@ -92,7 +92,7 @@ def apply_new(home: Home) -> list[str]:
     doomed = [path for path, _ in layout.walk(home.wiki) if new.covering(path)]
     for path in doomed:
         layout.remove(home.wiki, path)
-    write_record(home.wiki / _APPLIED, [purge.id for purge in purges.all])
+    write_record(home.wiki / _APPLIED, {"ids": [purge.id for purge in purges.all]})
     return doomed
 
 

@@ -9,14 +9,14 @@ _MOST_REMEMBERED = 2000
 
 
 def last_used(home: Home) -> dict[str, float]:
-    return dict(files.read_json(_file(home)) or {})
+    return files.read_json(_file(home))
 
 
 def note_use(home: Home, path: str, now: float) -> None:
     """Two readers at once may lose one note, which is not worth a lock."""
     times = {key: at for key, at in last_used(home).items() if key != path}
     with suppress(OSError):  # reading must work on a read-only disk
-        files.write_json(_file(home), [*times.items(), (path, now)][-_MOST_REMEMBERED:])
+        files.write_json(_file(home), dict([*times.items(), (path, now)][-_MOST_REMEMBERED:]))
 
 
 def _file(home: Home) -> str:

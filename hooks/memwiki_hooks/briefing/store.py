@@ -27,11 +27,11 @@ def point(home: str, place: Place, folder: str) -> None:
 
 
 def load(home: str, place: Place) -> Prepared | None:
-    pointer = files.read_json(_pointer_path(home, place)) or {}
+    pointer = files.read_json(_pointer_path(home, place), "folder")
     if pointer.get("key") != place_key(place):
         return None
-    prepared: Prepared | None = files.read_json(prepared_path(home, pointer["folder"]))
-    return prepared if prepared and prepared.get("format") == FORMAT else None
+    prepared = files.read_json(prepared_path(home, pointer["folder"]))
+    return prepared if prepared.get("format") == FORMAT else None  # type: ignore[return-value]
 
 
 def is_stale(home: str, prepared: Prepared) -> bool:
