@@ -211,13 +211,14 @@ def test_an_edit_that_nobody_announced_is_merged_all_the_same(desk, laptop):
 
 
 @pytest.mark.usefixtures("shared")
-def test_a_key_that_can_write_but_not_delete_is_a_fault(desk, store):
+@pytest.mark.parametrize(("denied", "message"), [("delete", "but not delete"), ("wiki/", "denied")])
+def test_a_key_that_may_make_only_some_writes_is_a_fault(desk, store, denied, message):
     def deny():
-        raise WriteDeniedError
+        raise WriteDeniedError("denied")
 
     edit(desk, "one", "ONE")
-    with pytest.raises(MemwikiError, match="write but not delete"):
-        desk.sync(store=interrupted(store, deny, lambda verb, _: verb == "delete"))
+    with pytest.raises(MemwikiError, match=message):
+        desk.sync(store=interrupted(store, deny, lambda verb, key: denied in verb + key))
 
 
 @pytest.mark.usefixtures("shared")

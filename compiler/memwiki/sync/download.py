@@ -25,7 +25,10 @@ class Download:
         self._opened: dict[str, Record | None] = {}
 
     def run(self, heads: Heads, *, salvage: bool = False) -> set[str]:
-        """Take in what is new, and return the heads that lead to something missing or damaged."""
+        """Take in what is new, and return the heads that lead to something missing or damaged.
+
+        `salvage` gives up on that, and takes every record that is intact in itself.
+        """
         replica, graph = self._replica, self._graph
         found = self._walk(heads.written, graph.knows)
         intact = {name: record for name, record in found.items() if self._complete(record)}
@@ -37,7 +40,7 @@ class Download:
                 replica.remember("survey_due", True)
             graph.extend(usable)
             broken = {name for name in heads.written if not graph.knows(name)}
-            if salvage and (broken or _connected(intact, graph.knows) != usable):
+            if salvage:
                 graph.acknowledge(broken)
                 replica.remember("snapshot_due", True)
                 return set()

@@ -163,11 +163,8 @@ class _Exchange:
 
         # A machine that has read what others cannot gives it to them anew.
         mendable = self.heads.reported & listed if self.broken else self.heads.reported
-        if (
-            mendable
-            or upload.is_snapshot_urgent()
-            or (heads != listed and upload.is_history_long())
-        ):
+        has_pushed = heads != listed
+        if mendable or upload.is_snapshot_urgent() or (has_pushed and upload.is_history_long()):
             heads = {upload.send_snapshot(heads)}
             delete_all(self.store, (f"{HEADS}/{name}{BROKEN}" for name in sorted(mendable)))
         for name in self._overdue() - self.heads.reported:
@@ -183,6 +180,8 @@ class _Exchange:
 
     def _note_denial(self, denial: WriteDeniedError) -> None:
         """A key that may only read is no fault, unless that goes unnoticed."""
+        if self.report.pushed:
+            raise denial  # the key may write some things only
         if not self.replica.unsent().is_empty:
             self.report.warn(
                 f"Changes made here stay here. {denial} If this machine should only pull, "
