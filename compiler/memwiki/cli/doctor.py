@@ -4,16 +4,18 @@ import functools
 import os
 import time
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import click
 
 from memwiki.cli._shared import json_option, open_workspace, print_json, since
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.text import clean, counted
+
+if TYPE_CHECKING:
+    from memwiki.core.config import SyncConfig
 
 _OVERDUE_SECONDS = 600
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
@@ -128,7 +130,7 @@ def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("fail", "Conflict", path, "Keep the right text and remove the marker lines.")
 
 
-def _sync(state: dict[str, Any], config: SyncConfig) -> Iterator[Finding]:
+def _sync(state: dict[str, Any], config: "SyncConfig") -> Iterator[Finding]:
     from memwiki.sync.probe import probe
 
     if not state["remote"]:

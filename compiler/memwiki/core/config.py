@@ -5,7 +5,6 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 from memwiki.core.errors import MemwikiError
@@ -46,6 +45,21 @@ class SyncConfig:
 class SiteConfig:
     port: int = 8765
     upload: bool = False
+
+
+@dataclass(frozen=True)
+class OAuthConfig:
+    issuer: str = ""
+    client_id: str = ""
+    allow: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ("read",)
+
+
+@dataclass(frozen=True)
+class GatewayConfig:
+    url: str = ""
+    oauth: OAuthConfig = field(default_factory=OAuthConfig)
 
 
 @dataclass(frozen=True)
@@ -94,6 +108,7 @@ class Config:
     redact: RedactConfig = field(default_factory=RedactConfig)
     sync: SyncConfig = field(default_factory=SyncConfig)
     site: SiteConfig = field(default_factory=SiteConfig)
+    gateway: GatewayConfig = field(default_factory=GatewayConfig)
     mcp: McpConfig = field(default_factory=McpConfig)
     slots: SlotsConfig = field(default_factory=SlotsConfig)
     llm: LlmConfig = field(default_factory=LlmConfig)
@@ -177,6 +192,8 @@ def _overlay(default: Any, given: Any, name: str) -> Any:
         known = [entry.name for entry in dataclasses.fields(default)]
         prefix = f"{name}." if name else ""
         for key in given.keys() - known:
+            from difflib import get_close_matches
+
             choices = " or ".join(prefix + near for near in get_close_matches(key, known) or known)
             raise ValueError(f"unknown setting {prefix}{key} (try {choices})")
         values = {key: _overlay(getattr(default, key), given[key], prefix + key) for key in given}

@@ -72,9 +72,9 @@ class Importer:
             if not path.is_file():
                 raise MemwikiError(f"{path} is not a file. Check the path.")
             if (found := identify(path)) is None:
-                kinds = " or ".join(formats())
                 raise MemwikiError(
-                    f"{path} holds no {kinds} session. Give a session's .jsonl file."
+                    f"{path} holds no session in a form that memwiki knows. Give a transcript as "
+                    f"one of these wrote it: {', '.join(formats())}."
                 )
         except (OSError, MemwikiError) as error:
             self.result.rejected.append(explain(error))

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Self
 
 from memwiki.core.database import database, transaction
@@ -123,7 +124,7 @@ class _Tally:
         pages, lines = self._counts.setdefault((scope, removed), (Counter(), Counter()))
         passages = [set(line.split()) for line in "\n".join(columns).split("\n")]
         pages.update({TOTALS}.union(*passages))
-        lines.update([term for passage in passages for term in passage])
+        lines.update(chain.from_iterable(passages))
         lines.update({TOTALS: len(passages), LENGTH: len(columns[1])})
         pages[LENGTH] += 1
 

@@ -16,8 +16,9 @@ from memwiki.wiki.links import Link, links_in
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import Record, is_record, read_record
 from memwiki.wiki.terms import slug
-from memwiki_hooks.files import names_in
+from memwiki_hooks.files import modified_ns, names_in
 
+_LARGE_FOLDER = 1000
 _ENTRY = ", ".join(Entry._fields)
 _RECORD = ", ".join(Record._fields)
 _SCHEMA = f"""
@@ -175,28 +176,44 @@ class Catalog:
         return self.update([*changed, *known])
 
     def rescan_curated(self, scopes: list[str]) -> None:
-        """Like `rescan`, but quick however many sessions there are: it skips generated folders."""
+        """Like `rescan`, but quick at any size: it skips what the compiler writes."""
         for scope in scopes:
             names = set(names_in(str(self.home.wiki / scope)))
             names |= {*layout.KIND_OF_FOLDER, "status.md"}
             paths = [f"{scope}/{name}" for name in names - {"sessions", "handoffs", "log"}]
-            self.update(path for path in paths if "." in path.rpartition("/")[2])
+            self.update(filter(layout.is_page, paths))
             for path in filter(layout.belongs, paths):
-                self.rescan(path)
+                self._rescan_if_small_or_changed(path)
+
+    def _rescan_if_small_or_changed(self, folder: str) -> None:
+        """In a large folder, an edit that renames nothing waits for the next whole `rescan`."""
+        modified = modified_ns(f"{self.home.wiki}/{folder}")
+        if self.recall(f"large {folder}") != modified:
+            self.rescan(folder)
+            query = "SELECT count(*) FROM files WHERE path > ? AND path < ? AND stamp IS NOT NULL"
+            if self.sql.execute(query, _range_of(folder)).fetchone()[0] > _LARGE_FOLDER:
+                self.remember(f"large {folder}", modified)
 
     def update(self, paths: Iterable[str]) -> list[str]:
         """Look at these files again, and return those that did change."""
-        if not (wanted := sorted(set(paths))):
+        # Looking first spares a reader the wait for the write lock.
+        if not (wanted := [path for path in sorted(set(paths)) if self._differs(path)]):
             return []
         with transaction(self.sql):
             revision = self.revision + 1
             return [path for path in wanted if self._update(path, revision)]
 
+    def _differs(self, path: str) -> bool:
+        status = self._status(path)
+        return (status and _stamp(status)) != self._known_stamp(path)
+
+    def _known_stamp(self, path: str) -> int | None:
+        known = self.sql.execute("SELECT stamp FROM files WHERE path = ?", [path]).fetchone()
+        return known[0] if known else None
+
     def _update(self, path: str, revision: int) -> bool:
         status = self._status(path)
-        stamp = _stamp(status) if status else None
-        known = self.sql.execute("SELECT stamp FROM files WHERE path = ?", [path]).fetchone()
-        if stamp == (known and known[0]):
+        if (stamp := status and _stamp(status)) == self._known_stamp(path):
             return False
         self.sql.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, revision))
         if layout.is_page(path):
@@ -242,7 +259,7 @@ class Catalog:
 
     def _status(self, path: str) -> os.stat_result | None:
         try:
-            status = os.lstat(self.home.wiki / path)
+            status = os.lstat(f"{self.home.wiki}/{path}")
         except OSError:
             return None
         return status if stat.S_ISREG(status.st_mode) and layout.belongs(path) else None

@@ -5,6 +5,7 @@ import re
 MOST_ENTITIES = 300
 _LONGEST = 80
 _PUNCTUATION = "`'\"“”‘’()[]{}<>*,;:!?."
+_ODD_WORD = re.compile(r"(?<!\S)\S[^\s._:A-Z]*+(?:[A-Z]|[._:]\S)\S*")
 _SHAPED = re.compile(
     r"[\w./-]*\w\.[A-Za-z]\w{0,7}"  # a file, or a dotted name
     r"|\w+(?:(?:_|::)\w+)+"
@@ -19,11 +20,7 @@ _ABBREVIATIONS = frozenset(("e.g", "i.e", "z.b", "d.h", "ok", "utc"))
 
 def entities(text: str) -> list[str]:
     """In lower case. A path also gives its last part, by which people ask for it."""
-    words = {
-        word.strip(_PUNCTUATION)
-        for word in set(text.split())
-        if not word.isalpha() or not word[1:].islower()
-    }
+    words = {word.strip(_PUNCTUATION) for word in _ODD_WORD.findall(text)}
     shaped = [word for word in words if len(word) <= _LONGEST and _SHAPED.fullmatch(word)]
     found = [*shaped, *(word.rpartition("/")[2] for word in shaped if "/" in word)]
     found += _PROPER_NOUN.findall(text) + (_COMMAND.findall(text) if "`" in text else [])

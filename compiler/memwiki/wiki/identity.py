@@ -5,7 +5,6 @@ from pathlib import Path, PureWindowsPath
 
 from memwiki.wiki.projects import Project, Projects
 from memwiki_hooks import files
-from memwiki_hooks.git import git
 from memwiki_hooks.observation import Json, Place
 from memwiki_hooks.place import place_key
 
@@ -68,6 +67,8 @@ def _derive(place: Place) -> Project:
         return Project.derive(f"remote:{remote}", remote.rpartition("/")[2])
     folder_name = PureWindowsPath(top).name.removesuffix(".git") or "root"
     if place["commit"]:
+        from memwiki_hooks.git import git  # most commands never start a process
+
         arguments = ("rev-list", "--max-parents=0", "--first-parent", place["commit"], "--")
         if root_commit := git(place["git_dir"], *arguments, seconds=20):
             return Project.derive(f"commit:{root_commit}", folder_name, stem="repo")

@@ -5,9 +5,10 @@ import unicodedata
 from functools import lru_cache
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-# A word ends where the script changes. `C++` and `C#` keep their signs.
-_WORD = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+(?:(?:\+\+|#)(?!\w))?")
-_IS_CJK = re.compile(f"[{_CJK}]")
+# `C++` and `C#` keep their signs.
+_SPACED_WORD = r"\w+(?:(?:\+\+|#)(?!\w))?"
+# A word ends where the script changes. This takes 8 ms to compile, so only such text pays for it.
+_WORD = f"[{_CJK}]+|" + _SPACED_WORD.replace(r"\w", rf"[^\W{_CJK}]", 1)
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UMLAUTS_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
@@ -25,7 +26,10 @@ STOP_WORDS = frozenset(
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    if text.isascii():
+        return re.findall(_SPACED_WORD, text)
+    text = unicodedata.normalize("NFKC", text)
+    return re.findall(_WORD if max(text) >= _CJK[0] else _SPACED_WORD, text)
 
 
 def terms(text: str) -> list[str]:
@@ -35,7 +39,9 @@ def terms(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def terms_of(word: str) -> tuple[str, ...]:
     """`parseWeek` gives itself and its parts, `Größe` both ASCII spellings, CJK its pairs."""
-    if _IS_CJK.match(word):
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return (word.lower(),)
+    if _is_cjk(word):
         # The last character stands alone, so that each one starts a term.
         return tuple(word[at : at + 2] for at in range(len(word)))
     word = word.replace("++", "plusplus").replace("#", "sharp")
@@ -59,8 +65,12 @@ def slug(text: str) -> str:
     return "-".join(_without_accents(word.casefold()) for word in words(text.replace("_", " ")))
 
 
+def _is_cjk(word: str) -> bool:
+    return word >= _CJK[0] and bool(re.match(f"[{_CJK}]", word))
+
+
 def _without_accents(word: str) -> str:
-    if word.isascii() or _IS_CJK.match(word):
+    if word.isascii() or _is_cjk(word):
         return word
     letters = unicodedata.normalize("NFD", word)
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
