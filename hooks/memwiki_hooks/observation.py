@@ -1,6 +1,6 @@
 """The one shape that every agent's events take. Hooks import it for type checking only."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 
@@ -49,6 +49,7 @@ class Place(TypedDict):
     subproject: bool  # the naming marker lies below the root
     branch: str
     commit: str
+    no_llm: NotRequired[bool]  # a marker keeps what happens here from the model
 
 
 class Observation(TypedDict, total=False):

@@ -20,6 +20,7 @@ _MARKER_KEYS = {
     "project": "text in quotes",
     "capture": "true or false",
     "exclude": "a list of texts",
+    "llm": "true or false",
 }
 
 
@@ -47,6 +48,8 @@ def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]
         for marker in (_read_marker(path, settings) for path in dict.fromkeys(markers)):
             patterns = strings(marker.get("exclude")) if marker.get("capture", True) else ["**"]
             exclusions += [(parent, pattern) for pattern in patterns]
+            if not marker.get("llm", True):
+                place["no_llm"] = True
             if marker.get("project", "").strip() and not named_at:
                 place["name"], named_at = " ".join(marker["project"].split())[:100], parent
     if named_at and not place["git_dir"]:
@@ -133,4 +136,4 @@ def _read_marker(path: str, settings: Settings) -> Json:
 def _fits(key: str, value: object) -> bool:
     if key == "exclude" and isinstance(value, list):
         return all(isinstance(pattern, str) for pattern in value)
-    return isinstance(value, bool if key == "capture" else str)
+    return isinstance(value, bool if key in ("capture", "llm") else str)

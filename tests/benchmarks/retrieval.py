@@ -1,9 +1,10 @@
 """Search quality on conversations in LoCoMo's format.
 
-    python -m tests.benchmarks.retrieval FILE.json
+    python -m tests.benchmarks.retrieval FILE.json [MODEL_FOLDER]
 
 Each conversation is a project and each of its sessions a note. The queries are the questions of
-categories 1 to 4 that have evidence, and a note is right if the evidence lies in it.
+categories 1 to 4 that have evidence, and a note is right if the evidence lies in it. With the folder
+of an embedding model, the queries are asked once more with vector search on.
 """
 
 import json
@@ -11,6 +12,7 @@ import re
 import sys
 from pathlib import Path
 
+from memwiki.core.config import save_settings
 from tests.benchmarks.scratch import scratch_home
 from tests.support.sessions import run
 
@@ -40,26 +42,35 @@ def report(label, ranks):
     )
 
 
+def ask_all(samples):
+    every_rank = []
+    for number, sample in enumerate(samples):
+        asked = list(questions(sample))
+        command = ["search", "-", "--json", "--limit", "20"]
+        stdin = "".join(f"{question}\n" for question, _ in asked)
+        output = run(*command, "--project", f"talk-{number}", stdin=stdin)
+        ranks = [
+            next((rank for rank, it in enumerate(json.loads(line), 1) if it["path"] in right), 0)
+            for line, (_, right) in zip(output.splitlines(), asked, strict=True)
+        ]
+        report(f"conversation {number + 1}", ranks)
+        every_rank += ranks
+    report("all", every_rank)
+
+
 def main():
-    samples, every_rank = json.loads(Path(sys.argv[1]).read_text("utf-8")), []
-    with scratch_home():
+    samples = json.loads(Path(sys.argv[1]).read_text("utf-8"))
+    with scratch_home() as home:
         for number, sample in enumerate(samples):
             for path, text in notes(sample["conversation"]):
                 run("write-page", "--project", f"talk-{number}", "--path", path, "--body", text)
-        for number, sample in enumerate(samples):
-            asked = list(questions(sample))
-            command = ["search", "-", "--json", "--limit", "20"]
-            stdin = "".join(f"{question}\n" for question, _ in asked)
-            output = run(*command, "--project", f"talk-{number}", stdin=stdin)
-            ranks = [
-                next(
-                    (rank for rank, it in enumerate(json.loads(line), 1) if it["path"] in right), 0
-                )
-                for line, (_, right) in zip(output.splitlines(), asked, strict=True)
-            ]
-            report(f"conversation {number + 1}", ranks)
-            every_rank += ranks
-    report("all", every_rank)
+        ask_all(samples)
+        if sys.argv[2:]:
+            model = str(Path(sys.argv[2]).resolve())
+            save_settings(home, "vectors", {"enabled": True, "model": model})
+            run("compile", "--no-site")
+            print("With vectors:")
+            ask_all(samples)
 
 
 if __name__ == "__main__":

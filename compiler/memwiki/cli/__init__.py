@@ -25,6 +25,7 @@ SECTIONS = {
     "Hand over": ["handoff", "briefing", "wrap-up", "finalize-session"],
     "Pages": ["search", "read-page", "write-page", "delete-page", "feedback", "mcp"],
     "Upkeep": ["history", "restore-page", "curator", "purge"],
+    "With a model": ["llm", "pending", "lint"],
     "Keep the wiki current": ["compile", "sync", "service", "project"],
     "See what is going on": ["open", "status", "doctor", "probe"],
 }

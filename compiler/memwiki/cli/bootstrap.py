@@ -10,8 +10,9 @@ from memwiki_hooks.text import counted
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print the pages instead of writing them.")
+@click.option("--polish", is_flag=True, help="Have the optional model write each note's opening.")
 @project_option
-def command(dry_run: bool, project: str | None) -> None:
+def command(dry_run: bool, polish: bool, project: str | None) -> None:
     """Seed the wiki from this repository's history and documents.
 
     Running it again brings those pages up to date, and keeps your edits to them.
@@ -20,6 +21,15 @@ def command(dry_run: bool, project: str | None) -> None:
 
     with open_workspace(project, create=True) as workspace:
         seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
+        if polish:
+            from memwiki.pipeline import model_access, polishing
+
+            model_access.require_consent(workspace)
+            if dry_run:
+                say(f"{polishing.request_for(workspace, seeds)}\n\nNothing was sent or written.")
+                return
+            model_access.require_provider(workspace)
+            seeds = polishing.polish(workspace, seeds)
         if dry_run:
             say("\n".join(f"==> {seed.path} <==\n{seed.content}" for seed in seeds))
             say(f"Nothing was written. Without --dry-run these are {counted(len(seeds), 'page')}.")

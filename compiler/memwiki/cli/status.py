@@ -1,5 +1,8 @@
 """`memwiki status`"""
 
+from collections.abc import Iterator
+from typing import Any
+
 import click
 
 from memwiki.cli._shared import (
@@ -43,6 +46,7 @@ def command(project: str | None, as_json: bool) -> None:
                 "running" if state["watcher"] else "not running; hooks compile after each turn",
             ),
             ("Remote", f"{state['remote']}, {synced}" if state["remote"] else "none"),
+            *(_llm_rows(state["llm"]) if state["llm"] else []),
             *(("Conflict", path) for path in state["conflicts"]),
             *(("Unreadable", problem) for problem in state["unreadable"]),
             *(
@@ -51,3 +55,14 @@ def command(project: str | None, as_json: bool) -> None:
             ),
         ]
     )
+
+
+def _llm_rows(llm: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    spent = f"{llm['tokens_today']:,} of {llm['daily_tokens']:,} tokens today"
+    yield "LLM", f"{llm['model']}: {spent}, in {counted(llm['requests_today'], 'request')}"
+    if llm["waiting"] or llm["given_up"]:
+        pause = f", paused until {llm['paused_until'][11:16]} UTC" if llm["paused_until"] else ""
+        waiting = f"{counted(llm['waiting'], 'session')} waiting, {llm['given_up']:,} given up"
+        yield "LLM queue", f"{waiting}{pause}; `memwiki llm --retry` tries now"
+    if llm["pending_proposals"]:
+        yield "Proposals", f"{llm['pending_proposals']:,} waiting; see `memwiki pending`"

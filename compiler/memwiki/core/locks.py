@@ -15,6 +15,8 @@ from memwiki_hooks.system import try_lock
 INGEST = "ingest"
 SYNC = "sync"
 SITE = "site"
+LLM = "llm"
+VECTORS = "vectors"
 
 _POLL_SECONDS = 0.005
 

@@ -22,6 +22,10 @@ from memwiki_hooks.settings import Settings
 
 TIME_LIMIT_SECONDS = 300
 _FETCH_LIMIT_SECONDS = 10
+# No new piece of a model's work starts after this, so that the last can end within the limit.
+_MODEL_SECONDS = 60
+
+Step = tuple[str, Callable[[], object]]  # a lock, and the work to do under it
 
 
 def main(arguments: list[str], time_limit: float = TIME_LIMIT_SECONDS) -> None:
@@ -81,9 +85,22 @@ def _drain(home: Home, lock: int | None) -> None:
 def _follow_up(home: Home) -> None:
     config = tolerant_config(home)
 
-    steps: list[tuple[str, Callable[[], object]]] = [(locks.SITE, stages.LocalWork(home).run)]
+    steps: list[Step] = [(locks.SITE, stages.LocalWork(home).run)]
     if config.sync.remote:
         steps.insert(0, (locks.SYNC, lambda: stages.sync(home, config)))
+
+    def consult_model() -> None:
+        if stages.consult_model(home, config, _MODEL_SECONDS):
+            _run_each(home, steps)
+
+    _run_each(home, steps)
+    if config.llm.provider:
+        _run_each(home, [(locks.LLM, consult_model)])
+    if config.vectors.enabled:
+        _run_each(home, [(locks.VECTORS, lambda: stages.embed(home, config, _MODEL_SECONDS))])
+
+
+def _run_each(home: Home, steps: list[Step]) -> None:
     for lock, work in steps:
         with suppress(Exception):  # it has been reported, and the next step may still succeed
             locks.run_or_delegate(home, lock, work)

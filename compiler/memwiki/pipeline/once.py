@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from memwiki.core import locks
-from memwiki.core.config import load_config
+from memwiki.core.config import Config, load_config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.pipeline import stages
@@ -44,13 +45,30 @@ def compile_once(
     outcome.failures += tally.failures + (rebuilt.failures if rebuilt else [])
 
     config = load_config(home)
+    local = partial(stages.LocalWork(home, site=site).run, on_progress)
+    _publish(home, config, local, outcome)
+    if config.llm.provider:
+        with locks.holding(home, locks.LLM):
+            has_changed = stages.consult_model(home, config)
+        if has_changed:
+            _publish(home, config, local, outcome)
+    if config.vectors.enabled:
+        try:
+            with locks.holding(home, locks.VECTORS):
+                stages.embed(home, config)
+        except (MemwikiError, OSError) as error:
+            outcome.failures.append(explain(error))
+    return outcome
+
+
+def _publish(home: Home, config: Config, local: Callable[[], int], outcome: Outcome) -> None:
     if config.sync.remote:
         try:
             with locks.holding(home, locks.SYNC):
                 report = stages.sync(home, config)
-            outcome.pulled, outcome.pushed = len(report.pulled), len(report.pushed)
+            outcome.pulled += len(report.pulled)
+            outcome.pushed += len(report.pushed)
         except (MemwikiError, OSError) as error:
             outcome.failures.append(explain(error))
     with locks.holding(home, locks.SITE):
-        outcome.rendered = stages.LocalWork(home, site=site).run(on_progress)
-    return outcome
+        outcome.rendered += local()

@@ -2,12 +2,25 @@
 
 from typing import Any
 
+from memwiki.core.errors import MemwikiError
 from memwiki.core.times import iso
 from memwiki.ledger.intake import last_captures
 from memwiki.pipeline.workspace import Workspace
 from memwiki.sync.status import last_sync
 from memwiki.wiki.catalog import TROUBLED, marks
 from memwiki_hooks import compiler, health, spool
+
+
+def _llm(workspace: Workspace) -> dict[str, Any] | None:
+    if not workspace.config.llm.provider:
+        return None
+    from memwiki.pipeline.model_access import usage
+
+    try:
+        return usage(workspace)
+    except MemwikiError as error:
+        health.report(str(workspace.home), "llm", str(error))
+        return None
 
 
 def overview(workspace: Workspace) -> dict[str, Any]:
@@ -29,6 +42,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         "last_capture": {agent: iso(at) for agent, at in sorted(last_captures(home).items())},
         "remote": workspace.config.sync.remote or None,
         "last_sync": iso(synced) if synced else None,
+        "llm": _llm(workspace),
         "conflicts": [entry.path for entry in troubled if entry.conflict],
         "unreadable": [entry.problem for entry in troubled if entry.problem],
         "problems": [

@@ -1,6 +1,7 @@
 """From one ledger to its session page and its handoff."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day, iso
@@ -17,6 +18,9 @@ from memwiki.wiki.projects import Project, Projects
 from memwiki.wiki.session_page import session_content
 from memwiki_hooks.briefing.choice import worktree_tag
 
+if TYPE_CHECKING:
+    from memwiki.wiki.summaries import Summary
+
 
 def write_session(
     catalog: Catalog, projects: Projects, project: Project, ledger: Ledger
@@ -28,6 +32,8 @@ def write_session(
         return []
     page = layout.session_page(project.scope, day(header.started), ledger.key)
     handoff = layout.handoff_page(project.scope, day(header.started), ledger.key)
+    polish = _model_summary(catalog, page, iso(summary.updated))
+    summary = polish.laid_over(summary) if polish else summary
     shared: dict[str, Value | None] = {
         "title": summary.title,
         "agent": header.agent,
@@ -37,6 +43,7 @@ def write_session(
         "updated": iso(summary.updated),
         "ended": summary.ended,
         "minor": summary.minor,
+        "summarised_by": polish.model if polish else None,
         "continues": _continues(catalog, projects.scopes(project), summary, handoff),
     }
     written = projects.create(project)
@@ -55,8 +62,18 @@ def write_session(
         "started": iso(header.started),
         "summary": outcome,
     }
+    content = polish.added_to(content, page, catalog) if polish else content
     write_generated(catalog.home.wiki / page, values, content, header.id)
     return [*written, handoff, page]
+
+
+def _model_summary(catalog: Catalog, page: str, state: str) -> "Summary | None":
+    """A session that has gone on has none, and so gets its rule-based pages back."""
+    if not any(record.event == "summarised" for record in catalog.records(page)):
+        return None
+    from memwiki.wiki.summaries import Summary
+
+    return Summary.load(catalog, page, state)
 
 
 def _continues(catalog: Catalog, scopes: list[str], summary: Digest, handoff: str) -> str:

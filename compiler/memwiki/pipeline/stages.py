@@ -49,6 +49,30 @@ def sync(home: Home, config: Config) -> "SyncReport":
         return exchange(home, config.sync, partial(after_pull, home))
 
 
+def consult_model(home: Home, config: Config, seconds: float = float("inf")) -> bool:
+    """Hold the LLM lock. True if pages changed. A failure is only reported: the pages stand."""
+    from memwiki.llm.jobs import queue
+
+    try:
+        with Catalog.open(home) as catalog:
+            if not any(job.is_due for job in queue(catalog)):
+                return False
+        from memwiki.pipeline.consolidating import work_off
+
+        return bool(work_off(home, config, seconds).summarised)
+    except Exception as error:
+        health.report(str(home), locks.LLM, explain(error))
+        return False
+
+
+def embed(home: Home, config: Config, seconds: float = float("inf")) -> None:
+    """Hold the vectors lock."""
+    from memwiki.search import vectors
+
+    with reported(home, locks.VECTORS), Catalog.open(home) as catalog:
+        vectors.update(catalog, config.vectors, seconds)
+
+
 class LocalWork:
     """The site, the search index and the history. A watcher keeps one, and so keeps it warm."""
 

@@ -13,7 +13,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from memwiki.core import locks
-from memwiki.core.config import Config
+from memwiki.core.config import Config, tolerant_config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.pipeline import stages
@@ -45,6 +45,7 @@ class Watcher(events.FileSystemEventHandler):
         self.stopping = threading.Event()
         self._ingester = Ingester(home)
         self._wake, self._wake_local = threading.Event(), threading.Event()
+        self._wake_models = threading.Event()
         self._edited: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._followers: list[Callable[[], None]] = [self._wake_local.set]
         self._last_failure: dict[str, str] = {}
@@ -56,6 +57,9 @@ class Watcher(events.FileSystemEventHandler):
         sys.setswitchinterval(0.0002)
         with self._observing():
             self._start(self._work_locally)
+            if self.config.llm.provider or self.config.vectors.enabled:
+                self._followers.append(self._wake_models.set)
+                self._start(self._work_with_models)
             if self.config.sync.remote:
                 from memwiki.sync.loop import SyncLoop
 
@@ -71,7 +75,7 @@ class Watcher(events.FileSystemEventHandler):
                 self._wake.wait(SPOOL_SECONDS)
 
     def stop(self) -> None:
-        for event in (self.stopping, self._wake, self._wake_local):
+        for event in (self.stopping, self._wake, self._wake_local, self._wake_models):
             event.set()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
@@ -110,9 +114,24 @@ class Watcher(events.FileSystemEventHandler):
             with locks.holding(self.home, locks.SITE):
                 local.run()
 
+        self._repeat(work, self._wake_local)
+
+    def _work_with_models(self) -> None:
+        def work() -> None:
+            config = tolerant_config(self.home)  # anew, so that a lower cap holds at once
+            if config.llm.provider:
+                with locks.holding(self.home, locks.LLM):
+                    stages.consult_model(self.home, config, stages.RESCAN_SECONDS)
+            if config.vectors.enabled:
+                with locks.holding(self.home, locks.VECTORS):
+                    stages.embed(self.home, config, stages.RESCAN_SECONDS)
+
+        self._repeat(work, self._wake_models)
+
+    def _repeat(self, work: Callable[[], None], wake: threading.Event) -> None:
         while not self.stopping.is_set():
-            self._wake_local.wait(stages.RESCAN_SECONDS)
-            self._wake_local.clear()
+            wake.wait(stages.RESCAN_SECONDS)
+            wake.clear()
             if not self.stopping.is_set():
                 self._attempt("", work)
 

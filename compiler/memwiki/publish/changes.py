@@ -55,7 +55,7 @@ def _follow_surroundings(snapshot: Snapshot) -> None:
     surroundings = {
         **spaces,
         "spaces": fingerprint(spaces),
-        "health": fingerprint(snapshot.problems),
+        "health": fingerprint([snapshot.problems, snapshot.proposals]),
     }
     topics = _exchange(snapshot, "surroundings", "", surroundings)
     snapshot.state.schedule_readers(topics)

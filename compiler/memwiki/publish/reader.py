@@ -24,6 +24,7 @@ from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.links import Link
 from memwiki.wiki.pages import Page, parse_page, read_page
+from memwiki.wiki.records import PROPOSALS
 from memwiki.wiki.terms import slug
 from memwiki_hooks import health
 
@@ -67,6 +68,17 @@ class Snapshot:
         """Without their times: a fault that is reported anew must not change the site."""
         found = health.problems(str(self.catalog.home))
         return sorted((problem["stage"], problem["message"]) for problem in found)
+
+    @cached_property
+    def proposals(self) -> list[tuple[str, int]]:
+        """The names of the projects in which a model's proposals wait, and how many."""
+        wiki = self.catalog.home.wiki
+        if not (scopes := [scope for scope in self.spaces if (wiki / scope / PROPOSALS).is_dir()]):
+            return []
+        from memwiki.wiki.proposals import count_pending
+
+        counts = ((self.spaces[it].name, count_pending(self.catalog, [it])) for it in scopes)
+        return [(name, count) for name, count in counts if count]
 
     def read(self, entry: Entry) -> Page:
         """A page that went bad since it was catalogued is in the feed for the next build."""

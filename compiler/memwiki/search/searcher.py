@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
@@ -22,6 +23,8 @@ _MOST_COMPLETIONS = 6
 _COMPLETION_SHARE = 0.4
 _LINKED_FROM_TOP = 3
 _LINK_SHARE = 0.12
+# A page that shares no word with the query is listed from this cosine on.
+_LEAST_LIKENESS = 0.3
 # Candidates are found by the rarest words, until these have this many matches between them.
 _MOST_MATCHES = 4000
 
@@ -70,6 +73,8 @@ def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> 
         for row, match, signals in zip(rows, matches, ranking.fuse(matches), strict=True)
         if (entry := index.catalog.get(row[0]))
     }
+    if words and index.catalog.home.vectors.exists():
+        _add_meaning(index, found, text, filters)
     _add_neighbours(index, found, filters)
 
     now, used = time.time(), usage.last_used(index.catalog.home)
@@ -172,6 +177,26 @@ def _candidates(
         most,
     )
     return index.sql.execute(query, values).fetchall() if expression else []
+
+
+def _add_meaning(index: SearchIndex, found: dict[str, _Found], text: str, filters: Filters) -> None:
+    """With vectors on, a page gains by how far its likeness to the query is above the median."""
+    from memwiki.search import vectors
+
+    if not (alike := vectors.likenesses(index.catalog.home, text, filters.scopes)):
+        return
+    ranked = sorted(alike, key=lambda path: -alike[path].cosine)
+    close = (index.catalog.get(path) for path in ranked if alike[path].cosine >= _LEAST_LIKENESS)
+    for entry in islice(filter(filters.admit, filter(None, close)), CANDIDATES):
+        if entry.version == alike[entry.path].version:
+            found.setdefault(entry.path, _Found(entry, {}, alike[entry.path].line))
+    floor = min(alike[ranked[len(ranked) // 2]].cosine, _LEAST_LIKENESS)
+    span = max(alike[ranked[0]].cosine - floor, 0.1)
+    for path, (entry, signals, *_) in found.items():
+        is_embedded = path in alike and alike[path].version == entry.version
+        # A page that still waits for its vectors is taken to mean what its words say.
+        share = (alike[path].cosine - floor) / span if is_embedded else sum(signals.values())
+        signals["meaning"] = vectors.WEIGHT * max(share, 0)
 
 
 def _add_neighbours(index: SearchIndex, found: dict[str, _Found], filters: Filters) -> None:

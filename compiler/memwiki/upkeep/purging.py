@@ -11,7 +11,8 @@ from memwiki.core.home import Home
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
 from memwiki.wiki import history, layout
-from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.editing import NO_VERSION
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.sanitize import safe_id
@@ -42,13 +43,13 @@ def session_target(catalog: Catalog, name: str) -> Target:
     found |= {page.session for page in pages if name == files.tag(page.path)}
     if not found:
         raise MemwikiError(f"No session {name!r} is known. See `memwiki handoff list --all`.")
-    return Target(sessions=frozenset(found))
+    return _with_proposed_pages(catalog, frozenset(found))
 
 
 def page_target(catalog: Catalog, path: str) -> Target:
     """A session's page would be written again from its ledger, so the whole session goes."""
     if key := layout.session_key_in(path):
-        return Target(sessions=frozenset([key]))
+        return _with_proposed_pages(catalog, frozenset([key]))
     if not ((catalog.home.wiki / path).exists() or history.log(catalog.home, [path], 1)):
         raise MemwikiError(f"There is no page {layout.split(path)[1]}, nor one in the history.")
     about = catalog.sql.execute("SELECT path FROM records WHERE page = ?", [path])
@@ -63,6 +64,19 @@ def project_target(catalog: Catalog, scopes: list[str]) -> Target:
         if f"{layout.PROJECTS}/{header.project}" in scopes
     }
     return Target(frozenset(keys), frozenset(scopes))
+
+
+def _with_proposed_pages(catalog: Catalog, keys: frozenset[str]) -> Target:
+    """A page that a model drew from these sessions goes too, unless it has been changed since."""
+    query = f"""
+        SELECT page FROM records AS applied JOIN records AS proposed USING (page, text)
+        LEFT JOIN pages ON pages.path = page
+        WHERE applied.event = 'applied' AND proposed.event = 'proposed' AND proposed.version = ?
+            AND proposed.session IN ({marks(keys)})
+            AND (pages.path IS NULL OR pages.version = applied.version)
+    """
+    rows = catalog.sql.execute(query, (NO_VERSION, *keys))
+    return Target(keys, frozenset(page for (page,) in rows))
 
 
 def covered_files(home: Home, target: Target) -> list[str]:
@@ -84,9 +98,15 @@ def unscrubbed(home: Home) -> Purges:
 
 def scrub(catalog: Catalog, purges: Purges) -> None:
     """Clear the history and the caches. The pages are gone, and the site has followed."""
+    from memwiki.llm import jobs
+    from memwiki.search import vectors
+
     home = catalog.home
     _rewrite_history(home, lambda path: bool(purges.covering(path)))
-    shutil.rmtree(home.cache / "fetched", ignore_errors=True)
+    for folder in ("fetched", "lint"):
+        shutil.rmtree(home.cache / folder, ignore_errors=True)
+    jobs.forget_attempts(home, of_purged_only=True)
+    vectors.forget_deleted(catalog)
     with SearchIndex.open(catalog) as index:
         # FTS5 only marks a deleted page's terms until its segments are merged.
         index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")

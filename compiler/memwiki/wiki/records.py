@@ -6,7 +6,7 @@ Each is named so that two machines never write different ones under one name.
 import hashlib
 import json
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from memwiki.core.files import write_record
 from memwiki.core.times import iso, parse_time
@@ -17,7 +17,7 @@ from memwiki_hooks.text import clean, decode, one_line
 FORMAT = 1
 LARGEST_RECORD = 100_000
 
-Event = Literal["delivered", "closed", "helpful", "stale", "wrong", "logged"]
+PROPOSALS = "sessions/proposals"
 
 _FOLDER_OF_EVENT = {
     "delivered": "handoffs/records",
@@ -26,6 +26,8 @@ _FOLDER_OF_EVENT = {
     "stale": "feedback",
     "wrong": "feedback",
     "logged": "log/entries",
+    "summarised": "sessions/summaries",
+    **dict.fromkeys(("proposed", "applied", "rejected", "outdated", "reverted"), PROPOSALS),
 }
 
 
@@ -45,16 +47,17 @@ def is_record(path: str) -> bool:
     return name.endswith(".json") and folder in _FOLDER_OF_EVENT.values()
 
 
-def add_record(wiki: Path, record: Record) -> str:
+def add_record(wiki: Path, record: Record, **details: object) -> str:
     """Write a record beside its page, and return its path. Adding one twice changes nothing."""
     scope, page = layout.split(record.page)
     fields = {key: value for key, value in record._asdict().items() if value}
-    fields |= {"format": FORMAT, "page": page, "at": iso(record.at)}
+    fields |= {**details, "format": FORMAT, "page": page, "at": iso(record.at)}
     unique = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:10]
     # A name that holds the session's key lets a purge of that session find the record.
-    key = layout.session_key_in(record.page)
+    folder = _FOLDER_OF_EVENT[record.event]
+    key = record.session if folder == PROPOSALS else layout.session_key_in(record.page)
     name = "-".join(filter(None, [fields["at"][:10], key, unique]))
-    path = f"{scope}/{_FOLDER_OF_EVENT[record.event]}/{name}.json"
+    path = f"{scope}/{folder}/{name}.json"
     write_record(wiki / path, fields)
     return path
 

@@ -30,6 +30,7 @@ def _worries(reader: Reader) -> dict[str, Any]:
     troubled = reader.catalog.select(f"{TROUBLED} AND +kind != 'index'", order=NEWEST)
     return {
         "problems": reader.snapshot.problems,
+        "proposals": reader.snapshot.proposals,
         "troubled": [(entry, reader.space(entry.scope)) for entry in troubled[:_MOST_TROUBLED]],
         "troubled_count": len(troubled),
     }

@@ -1,0 +1,72 @@
+"""What this machine has spent, and whether it may ask again. Hold the LLM lock to change it."""
+
+import time
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Self
+
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_record
+from memwiki.core.home import Home
+from memwiki.core.times import day
+from memwiki.wiki.records import read_fields
+
+FIRST_PAUSE_SECONDS = 60
+LONGEST_PAUSE_SECONDS = 3600
+
+
+class CapReachedError(MemwikiError):
+    pass
+
+
+@dataclass
+class Account:
+    day: str = ""
+    tokens: int = 0  # of that day, input and output together
+    requests: int = 0
+    total_tokens: int = 0
+    pauses: int = 0  # since the last good reply
+    paused_until: int = 0
+
+    @classmethod
+    def load(cls, home: Home) -> Self:
+        """A damaged account stops the work: starting from zero would lift the cap."""
+        path = _file(home)
+        stored = read_fields(path) if path.exists() else asdict(cls())
+        if any(type(stored.get(it.name)) is not it.type for it in fields(cls)):
+            raise MemwikiError(f"{path} is damaged. Delete it, and today's count starts again.")
+        account = cls(**{it.name: stored[it.name] for it in fields(cls)})  # type: ignore[arg-type]
+        if account.day != (today := day(time.time())):
+            account.day, account.tokens, account.requests = today, 0, 0
+        return account
+
+    def save(self, home: Home) -> None:
+        write_record(_file(home), asdict(self))
+
+    @property
+    def is_paused(self) -> bool:
+        return 0 < self.paused_until - time.time() <= LONGEST_PAUSE_SECONDS
+
+    def check(self, tokens: int, cap: int) -> None:
+        if self.tokens + tokens > cap:
+            raise CapReachedError(
+                f"The next request may take {tokens:,} tokens, and {self.tokens:,} of today's "
+                f"{cap:,} are spent. Wait for midnight UTC, or raise daily_tokens under [llm]."
+            )
+
+    def charge(self, tokens: int) -> None:
+        self.tokens += tokens
+        self.total_tokens += tokens
+
+    def resume(self) -> None:
+        self.pauses = self.paused_until = 0
+
+    def pause(self, wished_seconds: float = 0) -> None:
+        """Twice as long each time, or as long as the service wishes, but an hour at most."""
+        seconds = max(FIRST_PAUSE_SECONDS << min(self.pauses, 10), wished_seconds)
+        self.paused_until = int(time.time() + min(seconds, LONGEST_PAUSE_SECONDS))
+        self.pauses += 1
+
+
+def _file(home: Home) -> Path:
+    return home.state / "llm" / "account.json"
