@@ -27,6 +27,7 @@ SECTIONS = {
     "Upkeep": ["history", "restore-page", "curator", "purge"],
     "With a model": ["llm", "pending", "lint"],
     "Keep the wiki current": ["compile", "sync", "service", "project"],
+    "For tools that cannot read files": ["serve", "token"],
     "See what is going on": ["open", "status", "doctor", "probe"],
 }
 

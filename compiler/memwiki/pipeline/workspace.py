@@ -48,7 +48,9 @@ class Workspace:
             _drain(home, None)  # its first session may still be waiting
             projects = Projects(home)
         place = None if name is not None else _place(sanitize, folder)
-        project = identity.identify(projects, place) if place else _named(projects, name, create)
+        project = (
+            identity.identify(projects, place) if place else project_called(projects, name, create)
+        )
         with Catalog.open(home) as catalog:
             workspace = cls(home, config, catalog, projects, project, place, sanitize)
             if not compiler.is_held(str(home), compiler.WATCHER_LOCK):
@@ -112,7 +114,7 @@ def _place(sanitize: Sanitizer, folder: str) -> Place:
         raise MemwikiError(f"{error}. Correct that file.") from None
 
 
-def _named(projects: Projects, name: str | None, create: bool) -> Project:
+def project_called(projects: Projects, name: str | None, create: bool) -> Project:
     if not (name and name.strip() and name.isprintable() and len(name) <= 100):
         raise MemwikiError("A project's name is 1 to 100 printable characters. Give one.")
     project = identity.by_name(projects, name)

@@ -15,7 +15,7 @@ from mcp.types import ToolAnnotations
 from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.pipeline.workspace import Workspace
-from memwiki.tools.toolbox import READING, WRITING, Toolbox
+from memwiki.tools.toolbox import READING, Toolbox, named_tools
 from memwiki_hooks.text import one_line
 
 # Codex names its session in each call. Claude Code does so in the environment.
@@ -44,13 +44,8 @@ def rules(config: Config) -> str:
 
 
 def allowed_tools(config: Config, client: str) -> list[str]:
-    """An agent's own list, else the default one. `read` and `write` stand for their groups."""
-    groups = {"read": READING, "write": WRITING}
-    names = config.mcp.agents.get(client, config.mcp.tools)
-    for name in set(names) - {*groups, *READING, *WRITING}:
-        choices = ", ".join([*groups, *READING, *WRITING])
-        raise MemwikiError(f"[mcp] in config.toml names no tool {name!r}. Use any of {choices}.")
-    return list(dict.fromkeys(tool for name in names for tool in groups.get(name, [name])))
+    """An agent's own list, else the default one."""
+    return named_tools(config.mcp.agents.get(client, config.mcp.tools), "[mcp] in config.toml")
 
 
 def tools_of(toolbox: Toolbox, names: Iterable[str]) -> list[Tool]:

@@ -1,6 +1,6 @@
 """What each tool does. A method's signature and docstring are its schema, so keep both short."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ from memwiki.pipeline import finding, handing_over, knowledge, wrapping_up
 from memwiki.pipeline.workspace import Workspace
 from memwiki.search import searcher
 from memwiki.search.index import SearchIndex
-from memwiki.wiki import layout, sections
+from memwiki.wiki import layout, paths, sections
 from memwiki.wiki.author import Author
 from memwiki.wiki.editing import Edit
 from memwiki_hooks import fence
@@ -28,6 +28,9 @@ class Toolbox:
     # Given a project's name, or None for the current one, and whether it may be a new one.
     open: Callable[[str | None, bool], AbstractContextManager[Workspace]]
     author: Callable[[Workspace], Author]
+    # Told the wiki path of a page before it is changed or rated. It may refuse.
+    vet: Callable[[str], None] = lambda path: None
+    briefing: Callable[[Workspace], str] = handing_over.briefing
 
     def index(self, project: str = "") -> str:
         """The project's short index: status, open handoffs, decisions, rules. Start here."""
@@ -80,7 +83,7 @@ class Toolbox:
         with self._reading(project) as workspace:
             if id:
                 return _evidence(handing_over.in_full(workspace, handing_over.find(workspace, id)))
-            return handing_over.briefing(workspace) or _evidence("No handoff is open.")
+            return self.briefing(workspace) or _evidence("No handoff is open.")
 
     def write_page(
         self,
@@ -97,6 +100,7 @@ class Toolbox:
         only this heading's text. replaces: the version you read; refused if stale.
         """
         with self.open(project or None, True) as workspace:
+            self.vet(paths.for_writing(workspace.home.wiki, workspace.scopes, path))
             edit = Edit(body, section, pinned, replaces)
             entry = knowledge.write(workspace, path, edit, self.author(workspace))
             return knowledge.receipt(workspace, entry)
@@ -135,6 +139,7 @@ class Toolbox:
     ) -> str:
         """Rate a page that you used. Stale and wrong flag it; nothing is deleted."""
         with self.open(project or None, False) as workspace:
+            self.vet(knowledge.locate(workspace, path).path)
             entry = knowledge.give_feedback(workspace, path, verdict, note, self.author(workspace))
             return knowledge.feedback_receipt(workspace, entry, verdict)
 
@@ -143,6 +148,15 @@ class Toolbox:
         with self.open(project or None, False) as workspace:
             workspace.take_in_backlog(checkpoints_only=True)
             yield workspace
+
+
+def named_tools(names: Sequence[str], source: str) -> list[str]:
+    """`read` and `write` stand for their groups. `source` says who gave the names."""
+    groups = {"read": READING, "write": WRITING}
+    for name in set(names) - {*groups, *READING, *WRITING}:
+        choices = ", ".join([*groups, *READING, *WRITING])
+        raise MemwikiError(f"{source} names no tool {name!r}. Use any of {choices}.")
+    return list(dict.fromkeys(tool for name in names for tool in groups.get(name, [name])))
 
 
 def _evidence(text: str) -> str:

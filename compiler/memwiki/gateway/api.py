@@ -1,0 +1,259 @@
+"""The read-only JSON API. Each route needs the tool that would tell the same."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel
+
+from memwiki.core.errors import MemwikiError
+from memwiki.gateway import library, limits, shapes
+from memwiki.gateway.grants import Grant
+from memwiki.gateway.refusals import forbidden, not_found
+from memwiki.gateway.shapes import Listing
+from memwiki.handoffs.offers import Handoff, find_handoff, list_handoffs
+from memwiki.pipeline import finding, handing_over, knowledge
+from memwiki.pipeline.workspace import Workspace
+from memwiki.search import searcher
+from memwiki.search.index import SearchIndex
+from memwiki.wiki import layout, paths
+from memwiki.wiki.catalog import marks
+from memwiki.wiki.entry import Entry
+
+PREFIX = "/api/v1"
+MOST_ITEMS = 100
+_REFUSALS = (400, 401, 403, 404, 414, 429)
+# Ranking holds the interpreter, so more threads would only make every request wait longer.
+_READERS = 2
+# Up to so many results, a search ranks the same candidates whatever its limit.
+_SHALLOW = searcher.CANDIDATES // 2
+
+T = TypeVar("T")
+Shape = TypeVar("Shape", bound=BaseModel)
+
+router = APIRouter(
+    prefix=PREFIX,
+    dependencies=[Depends(HTTPBearer(auto_error=False))],  # describes what the guard does
+    responses={status: {"model": shapes.Problem} for status in (*_REFUSALS, "default")},
+    generate_unique_id_function=lambda route: route.name,
+)
+_readers = CapacityLimiter(_READERS)
+
+
+@dataclass(frozen=True)
+class Reader:
+    shelves: library.Library
+    grant: Grant
+
+    async def __call__(self, tool: str, project: str, read: Callable[[Workspace], T]) -> T:
+        if tool not in self.grant.tools:
+            raise forbidden(f"This needs a token with the tool {tool}. Create one that has it.")
+
+        def work() -> T:
+            with self.shelves.open(self.grant, project) as workspace:
+                return read(workspace)
+
+        return await to_thread.run_sync(work, limiter=_readers)
+
+
+@dataclass(frozen=True)
+class Window:
+    offset: int
+    limit: int
+
+    @property
+    def depth(self) -> int:
+        """One more than is shown, to tell whether more follow."""
+        return self.offset + self.limit + 1
+
+    def of(self, found: Sequence[T], shape: Callable[[T], Shape]) -> Listing[Shape]:
+        return self.of_rest(found[self.offset :], shape)
+
+    def of_rest(self, rest: Sequence[T], shape: Callable[[T], Shape]) -> Listing[Shape]:
+        following = self.offset + self.limit if len(rest) > self.limit else None
+        return Listing(items=list(map(shape, rest[: self.limit])), next_offset=following)
+
+
+async def _reader(request: Request) -> Reader:
+    return Reader(request.app.state.library, request.state.grant)
+
+
+async def _window(
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Annotated[int, Query(ge=1, le=MOST_ITEMS)] = 10,
+) -> Window:
+    return Window(offset, limit)
+
+
+Reading = Annotated[Reader, Depends(_reader)]
+Paged = Annotated[Window, Depends(_window)]
+ProjectName = Annotated[
+    str, Query(max_length=100, description="A name, folder or id. Without it, all projects.")
+]
+Kind = Annotated[str, Query(json_schema_extra={"enum": ["", *finding.KINDS]})]
+Moment = Annotated[str, Query(max_length=40, description="A date, a time, or 30d for days ago.")]
+
+
+@router.get("/projects")
+async def projects(read: Reading, window: Paged) -> Listing[shapes.Project]:
+    """The projects that this token sees."""
+
+    def listing(workspace: Workspace) -> Listing[shapes.Project]:
+        known = workspace.projects
+        return window.of(
+            library.distinct(known),
+            lambda it: shapes.Project(
+                id=it.id,
+                name=it.name,
+                folder=it.folder,
+                same_as=[other.folder for other in known.family(it) if other != it],
+            ),
+        )
+
+    return await read("index", "", listing)
+
+
+@router.get("/pages")
+async def pages(
+    read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
+) -> Listing[shapes.PageSummary]:
+    """A project's pages and the global ones, by path."""
+    return await read("index", project, lambda it: _pages(it, kind, window, "path"))
+
+
+@router.get("/recent")
+async def recent(
+    read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
+) -> Listing[shapes.PageSummary]:
+    """The same pages, the last changed first."""
+    return await read("index", project, lambda it: _pages(it, kind, window, "updated DESC, path"))
+
+
+@router.get("/pages/{path:path}")
+async def page(
+    read: Reading,
+    path: Annotated[str, Path(examples=["status.md"])],
+    project: Annotated[str, Query(max_length=100, description="Global pages need none.")] = "",
+) -> shapes.Page:
+    """One page with its text."""
+
+    def whole(workspace: Workspace) -> shapes.Page:
+        located = paths.for_reading(workspace.home.wiki, workspace.scopes, path)
+        if not (workspace.home.wiki / located).is_file():
+            remedy = "Find its path with /search." if project else "Name its `project`."
+            raise not_found(f"There is no page {path!r}. {remedy}")
+        facts = _facts(workspace, knowledge.locate(workspace, path))
+        return shapes.Page(**knowledge.read(workspace, path) | facts)
+
+    return await read("read_page", project, whole)
+
+
+@router.get("/handoffs")
+async def handoffs(
+    read: Reading, window: Paged, project: ProjectName = "", state: Literal["open", "all"] = "open"
+) -> Listing[shapes.HandoffSummary]:
+    """Where work stopped: open handoffs first, then by age. Reading one does not consume it."""
+
+    def listing(workspace: Workspace) -> Listing[shapes.HandoffSummary]:
+        found = list_handoffs(workspace.catalog, _scopes(workspace), -1, fetched=True)
+        return window.of(
+            [it for it in found if it.is_open or state == "all"],
+            lambda it: shapes.HandoffSummary(**_handoff_facts(workspace, it)),
+        )
+
+    return await read("handoffs", project, listing)
+
+
+@router.get("/handoffs/{id}")
+async def handoff(read: Reading, id: str, project: ProjectName = "") -> shapes.Handoff:
+    """One handoff with its text and what it inherits."""
+
+    def whole(workspace: Workspace) -> shapes.Handoff:
+        try:
+            found = find_handoff(workspace.catalog, _scopes(workspace), id)
+        except MemwikiError:
+            raise not_found(f"There is no handoff {id!r}. See /handoffs?state=all.") from None
+        own = replace(workspace, project=workspace.projects.get(_folder(found.entry)))
+        return shapes.Handoff(**_handoff_facts(own, found), body=handing_over.in_full(own, found))
+
+    return await read("handoffs", project, whole)
+
+
+@router.get("/search")
+async def search(
+    read: Reading,
+    window: Paged,
+    q: Annotated[str, Query(min_length=1, max_length=limits.LONGEST_QUERY)],
+    project: ProjectName = "",
+    kind: Kind = "",
+    agent: Annotated[str, Query(max_length=80)] = "",
+    since: Moment = "",
+    until: Moment = "",
+) -> Listing[shapes.SearchResult]:
+    """The best hundred pages for some plain words, from a project and the global pages."""
+
+    def listing(workspace: Workspace) -> Listing[shapes.SearchResult]:
+        filters = finding.filters_for(workspace, (kind,) if kind else (), agent, since, until)
+        filters = filters._replace(scopes=_scopes(workspace))
+        with SearchIndex.open(workspace.catalog) as index:
+            results = _stable_results(index, q, filters, window.depth)
+        return window.of(
+            results,
+            lambda it: shapes.SearchResult(
+                **_facts(workspace, it.entry), score=round(it.score, 4), snippet=it.snippet
+            ),
+        )
+
+    return await read("search", project, listing)
+
+
+def _stable_results(
+    index: SearchIndex, query: str, filters: searcher.Filters, depth: int
+) -> list[searcher.Result]:
+    """A deeper search may reorder the first results, which paging would then repeat or skip."""
+    results = searcher.search(index, query, filters, min(depth, _SHALLOW))
+    if depth > len(results) == _SHALLOW:
+        known = {result.entry.path for result in results}
+        deeper = searcher.search(index, query, filters, MOST_ITEMS)
+        results += [result for result in deeper if result.entry.path not in known]
+    return results[:MOST_ITEMS]
+
+
+def _pages(
+    workspace: Workspace, kind: str, window: Window, order: str
+) -> Listing[shapes.PageSummary]:
+    kinds = finding.filters_for(workspace, (kind,) if kind else finding.KINDS).kinds
+    scopes = _scopes(workspace)
+    # The latest handoff is a copy of another, and a page with a problem cannot be read.
+    where = f"""scope IN ({marks(scopes)}) AND kind IN ({marks(kinds)})
+        AND problem = '' AND path != scope || '/{layout.LATEST_HANDOFF}'"""
+    rest = workspace.catalog.select(
+        where, *scopes, *kinds, order=order, limit=window.limit + 1, skip=window.offset
+    )
+    return window.of_rest(rest, lambda entry: shapes.PageSummary(**_facts(workspace, entry)))
+
+
+def _scopes(workspace: Workspace) -> list[str]:
+    if workspace.project is library.NO_PROJECT:
+        return library.visible_scopes(workspace.projects)
+    return [*workspace.scopes, layout.GLOBAL]
+
+
+def _facts(workspace: Workspace, entry: Entry) -> dict[str, Any]:
+    is_global = entry.scope == layout.GLOBAL
+    return knowledge.describe(workspace, entry) | {
+        "project": None if is_global else _folder(entry),
+        "path": entry.path if is_global else entry.inner_path,
+        "summary": entry.summary,
+    }
+
+
+def _handoff_facts(workspace: Workspace, found: Handoff) -> dict[str, Any]:
+    return handing_over.describe(workspace, found) | _facts(workspace, found.entry)
+
+
+def _folder(entry: Entry) -> str:
+    return entry.scope.removeprefix(f"{layout.PROJECTS}/")

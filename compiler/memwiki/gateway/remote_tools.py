@@ -1,0 +1,123 @@
+"""The toolbox over streamable HTTP, with each call held to its grant."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool
+
+from memwiki.core.config import Config
+from memwiki.core.errors import explain
+from memwiki.gateway import audit, library, limits
+from memwiki.gateway.grants import Grant
+from memwiki.gateway.refusals import forbidden, not_found, own_fault
+from memwiki.pipeline import handing_over
+from memwiki.pipeline.workspace import Workspace
+from memwiki.tools.server import rules, tools_of
+from memwiki.tools.toolbox import READING, WRITING, Toolbox
+from memwiki.wiki import layout
+from memwiki.wiki.author import Author
+from memwiki_hooks.briefing.compose import compose
+from memwiki_hooks.briefing.start import suited
+from memwiki_hooks.sanitize import Sanitizer
+from memwiki_hooks.settings import Settings
+
+_REMOTE_RULES = """
+Projects
+- Give `project` in every call. If you do not know it, call `index` without, and it names them.
+"""
+
+
+@dataclass
+class _Call:
+    grant: Grant
+    facts: dict[str, str]  # for the audit log
+
+
+_call: ContextVar[_Call] = ContextVar("call")
+
+
+class RemoteServer(MCPServer):
+    def __init__(self, shelves: library.Library, config: Config) -> None:
+        self._library = shelves
+        toolbox = Toolbox(self._open, _author, vet=_vet, briefing=_briefing)
+        super().__init__(
+            "memwiki",
+            version=version("memwiki"),
+            instructions=rules(config) + _REMOTE_RULES,
+            tools=tools_of(toolbox, READING + WRITING),
+            middleware=[_note_caller],
+            log_level="WARNING",
+        )
+
+    async def list_tools(self) -> list[Tool]:
+        return [it for it in await super().list_tools() if it.name in _call.get().grant.tools]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        grant = _call.get().grant
+        with ExitStack() as stack:
+            if name in WRITING:
+                self._audit(stack, name, arguments)
+            if name not in grant.tools:
+                raise ToolError(f"This token may use only these tools: {', '.join(grant.tools)}.")
+            if len(str(arguments.get("query", ""))) > limits.LONGEST_QUERY:
+                raise ToolError(
+                    f"A query is at most {limits.LONGEST_QUERY} characters. Shorten it."
+                )
+            return await super().call_tool(name, arguments, context)
+
+    def _audit(self, stack: ExitStack, tool: str, arguments: dict[str, Any]) -> None:
+        home, facts = self._library.home, _call.get().facts
+        redact = Sanitizer(Settings(str(home))).redact
+        project, target = arguments.get("project"), arguments.get("path") or arguments.get("id")
+        facts["tool"] = tool
+        facts["project"], facts["target"] = (redact(str(it or ""), 200) for it in (project, target))
+        try:
+            stack.enter_context(audit.recording(home, facts))
+        except OSError as error:
+            raise ToolError(str(own_fault(explain(error)))) from None
+
+    @contextmanager
+    def _open(self, name: str | None, create: bool) -> Iterator[Workspace]:
+        """A remote client has no folder, so it names its project unless it sees only one."""
+        call = _call.get()
+        with self._library.open(call.grant, name, create=create) as opened:
+            workspace = opened if name else _only_project(opened)
+            call.facts["project"] = workspace.project.folder
+            yield workspace
+
+
+def _only_project(workspace: Workspace) -> Workspace:
+    if len(projects := library.distinct(workspace.projects)) != 1:
+        raise not_found(f"Name a project in `project`. {library.choices(workspace.projects)}")
+    return replace(workspace, project=projects[0])
+
+
+def _author(workspace: Workspace) -> Author:
+    grant, machine = _call.get().grant, workspace.config.machine.name
+    return Author(grant.name, "", f"{grant.operator} via {machine}" if grant.operator else machine)
+
+
+def _vet(path: str) -> None:
+    """Global pages reach the briefings of every project."""
+    if layout.split(path)[0] == layout.GLOBAL and not _call.get().grant.sees_all:
+        raise forbidden("Only a token for all projects may change or rate a global page.")
+
+
+def _briefing(workspace: Workspace) -> str:
+    """Without the warnings about this machine, which name its paths and its other projects."""
+    prepared = handing_over.current(workspace)
+    lead = f"Handoff for {prepared['project']},"
+    return compose(lead, suited(prepared, None), prepared["pages"], [], None)
+
+
+async def _note_caller(ctx: Any, call_next: Any) -> Any:
+    grant: Grant = ctx.request.state.grant
+    who = {"token": grant.name, "operator": grant.operator, "address": ctx.request.client.host}
+    _call.set(_Call(grant, who))
+    return await call_next(ctx)

@@ -1,0 +1,116 @@
+"""Fifty clients search 10,000 pages through the gateway while the watcher compiles turns.
+
+Run `python -m tests.benchmarks.gateway`. Needs Linux. Exits with 1 if a target is missed.
+"""
+
+import itertools
+import json
+import os
+import random
+import re
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from urllib.parse import urlencode
+
+from tests.benchmarks.corpus import queries, write_notes
+from tests.benchmarks.scratch import scratch_home
+from tests.gateway.serving import gateway_process, token
+from tests.support.processes import watcher
+from tests.support.sessions import Session, ask, compile_, repository
+
+PAGES, CLIENTS, SECONDS = 10_000, 50, 20
+TARGET_MILLISECONDS, TARGET_MEGABYTES = 250, 200
+# The mean pause of a client between an answer and its next query, in seconds.
+PAUSES = (1.0, 0.0)
+
+
+@contextmanager
+def turns(folder):
+    """An agent that ends a turn each second."""
+    stop = threading.Event()
+
+    def work():
+        session = Session(folder)
+        for number in itertools.count():
+            session.work(f"Speed up step {number} of the export", end=False)
+            if stop.wait(1):
+                return
+
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work)
+        try:
+            yield
+        finally:
+            stop.set()
+        working.result()
+
+
+def client(url, secret, texts, pause, seed):
+    """The milliseconds that each search took, or None for one that failed."""
+    chance, times = random.Random(seed), []
+    deadline = time.monotonic() + SECONDS
+    with closing(HTTPConnection(url.removeprefix("http://"), timeout=30)) as connection:
+        while time.monotonic() < deadline:
+            time.sleep(chance.uniform(0, 2 * pause))
+            address = "/api/v1/search?" + urlencode({"q": next(texts), "project": "shop"})
+            started = time.perf_counter()
+            try:
+                connection.request("GET", address, headers={"Authorization": f"Bearer {secret}"})
+                is_good = "items" in json.loads(connection.getresponse().read())
+            except (OSError, HTTPException, ValueError):
+                is_good = False
+                connection.close()
+            times.append(1000 * (time.perf_counter() - started) if is_good else None)
+    return times
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+def load(process, url, secret, texts, pause):
+    """Print one row, and return whether it meets the targets."""
+    started, cpu = time.monotonic(), cpu_seconds(process)
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        runs = pool.map(lambda seed: client(url, secret, texts, pause, seed), range(CLIENTS))
+        times = list(itertools.chain(*runs))
+    rate = len(times) / (time.monotonic() - started)
+    cost = 1000 * (cpu_seconds(process) - cpu) / len(times)
+    percentiles = statistics.quantiles(filter(None, times), n=100)
+    errors, p95, memory = times.count(None), percentiles[94], peak_megabytes(process)
+    is_met = not errors and p95 < TARGET_MILLISECONDS and memory < TARGET_MEGABYTES
+    print(
+        f"pause {pause:.0f} s: {len(times)} searches, {rate:.0f} a second, {errors} errors, "
+        f"median {percentiles[49]:.0f} ms, p95 {p95:.0f} ms, {cost:.1f} ms of CPU each, "
+        f"peak {memory:.0f} MB: {'met' if is_met else 'MISSED'}"
+    )
+    return is_met
+
+
+def main():
+    with scratch_home() as home:
+        shop = repository(home.root.parent / "shop")
+        Session(shop).work("Set the shop up")
+        compile_()
+        write_notes(Path(ask("status", folder=shop)["project"]["dir"]), PAGES)
+        compile_()
+        secret, texts = token("benchmark"), iter(queries(100_000))
+        with watcher("--no-site"), gateway_process() as (process, url), turns(shop):
+            print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} before the start")
+            are_met = [load(process, url, secret, texts, pause) for pause in PAUSES]
+    raise SystemExit(0 if all(are_met) else 1)
+
+
+if __name__ == "__main__":
+    main()
