@@ -30,5 +30,5 @@ def without_own_text(text: str) -> str:
         text = without_blocks(text, opener, r"(?:<|&lt;)\\?/memwiki-memory(?:>|&gt;)")
     if BLOCK_BEGIN in text:
         text = re.sub(r"(?m)^---\n(?:\w+: .*\n){1,40}---\n+(?=<!-- memwiki:begin)", "", text)
-        text = without_blocks(text, BLOCK_BEGIN, BLOCK_END)
+        text = without_blocks(text, rf"{BLOCK_BEGIN} \w+ \w+ \w+ -->", BLOCK_END)
     return text

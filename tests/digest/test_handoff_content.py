@@ -216,3 +216,82 @@ def test_a_narrow_pass_does_not_hide_a_broad_failure_and_edits_outdate_both(sess
 
     assert "`pytest` failed, before later edits" in checks
     assert "`pytest -k test_a` passed, before later edits" in checks
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "lines"),
+    [
+        ("cd web && npm test", "cd api && npm test", 2),
+        ("go test ./store", "go test .", 2),
+        ("cargo test --all-features", "cargo test", 2),
+        ("go test ./store -run TestSave", "go test -race ./...", 1),
+        ("pytest tests/test_cache.py::test_evict", "pytest tests/", 1),
+    ],
+)
+def test_only_a_run_that_includes_a_failed_one_answers_for_it(
+    session, handoff, failing, passing, lines
+):
+    session.prompt("fix the sync job")
+    session.shell(failing, "1 failed", exit=1)
+    session.shell(passing, "ERROR root: an expected log line\n3 passed")
+
+    checks = handoff()["Checks"].strip().splitlines()
+
+    assert f"`{passing}` passed" in checks[0]
+    assert len(checks) == lines
+
+
+def test_a_specification_keeps_its_short_constraints_and_exclusions(session, handoff):
+    story = "Orders arrive from three shops, and each of them sends another kind of file. " * 12
+    limits = "## Constraints\n\n- No Redis\n- Keep Python 3.9\n\n**Out of scope**\n- The dashboard"
+    session.work(
+        f"# Rate limiter\n\n## Goal\n\nBuild a rate limiter. {story}\n\n{limits}\n\n## Notes\nAsk."
+    )
+
+    found = handoff()
+
+    assert found["Constraints"].strip().splitlines() == [
+        "- “No Redis”",
+        "- “Keep Python 3.9”",
+        "- “Out of scope: The dashboard”",
+    ]
+    assert "Build a rate limiter" in found["Goal"]
+
+
+@pytest.mark.parametrize(
+    ("hello", "goodbye"),
+    [
+        ("Good morning! Hope you are doing well today", "gotta run to lunch, talk later"),
+        ("Hallo!", "Danke, Feierabend für heute"),
+        ("hi", "not now"),
+    ],
+)
+def test_small_talk_is_neither_task_nor_state(session, handoff, hello, goodbye):
+    session.prompt(hello)
+    session.stop("Hello to you too.")
+    session.work("fix the login redirect", reply="The redirect is fixed. Should logout follow?")
+    session.prompt(goodbye)
+    session.stop("Enjoy your break.")
+
+    found = handoff()
+
+    assert list(found) == ["Goal", "Where things stand", "Open questions", "Files"]
+    assert "login redirect" in found["Goal"]
+    assert "Enjoy" not in found["Where things stand"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reads", "is_minor"),
+    [
+        ("Why does login return 500 in production?", 40, False),
+        ("Bump lodash and regenerate the lockfile", 1, False),
+        ("How do I build this project?", 1, True),
+    ],
+)
+def test_a_look_up_is_told_from_work_that_edits_nothing(session, prompt, reads, is_minor):
+    session.prompt(prompt)
+    for _ in range(reads):
+        session.shell("ls")
+    session.stop("Here is what there is to know.")
+
+    assert parse_page(session.handoff.read_text()).flag("minor") == is_minor

@@ -132,3 +132,13 @@ def test_a_persons_slots_go_into_their_own_briefing_only(shop, home):
     assert "slots/first/today" in briefing
     assert "slots/second" not in briefing
     assert "slots/second" in run("read-page", "--path", "slots/second/today", folder=shop)
+
+
+def test_a_page_pinned_in_place_by_hand_reaches_the_next_briefing(shop, home):
+    run("write-page", "--path", "procedures/restore", "--body", "Stop the shop first.", folder=shop)
+    assert Session(shop).start() == ""
+
+    (page,) = home.wiki.glob("projects/*/procedures/restore.md")
+    page.write_text(page.read_text().replace("---\n", "---\npinned: true\n", 1))
+
+    assert "Stop the shop first." in Session(shop).start()

@@ -289,3 +289,28 @@ def test_a_formatter_run_within_the_turn_is_not_drift(shop):
     session.stop()
 
     assert "Changed since" not in Session(shop).start()
+
+
+@pytest.mark.parametrize("prompt", ["Finish the dark theme toggle", "Resume upload is broken"])
+def test_a_word_for_carrying_on_supersedes_nothing_if_the_work_is_another(shop, prompt):
+    Session(shop).work("port the CSV exporter to streaming", "export.py")
+    other = Session(shop)
+    other.start()
+    other.work(prompt, "other.py")
+
+    assert "superseded" not in states(shop).values()
+
+
+def test_a_written_handoff_is_inherited_along_a_long_chain_and_its_files_are_watched(shop):
+    (shop / "export.py").write_text("as it was")
+    run("handoff", "write", "--body", "Port export.py. Keep the column order.", folder=shop)
+    (shop / "export.py").unlink()
+    assert "Gone, or never here: export.py" in run("briefing", folder=shop)
+
+    for _ in range(10):
+        heir = Session(shop)
+        assert "Keep the column order" in heir.start()
+        heir.work("continue", "other.py")
+        compile_()
+
+    assert len(ask("handoff", "list", folder=shop)) == 1

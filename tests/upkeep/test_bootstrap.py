@@ -110,3 +110,15 @@ def test_a_folder_with_nothing_to_learn_from_gets_a_clear_message(tmp_path):
 
     (folder / "README.md").write_text("# Plain\n\nA folder that is under no version control.")
     assert "notes/overview.md" in run("bootstrap", folder=folder)
+
+
+def test_a_decision_that_was_overturned_since_stops_being_one(mature):
+    run("bootstrap", folder=mature)
+    (mature / "docs/adr/0003-use-sqlite.md").write_text(
+        RECORD.format("Accepted\n\nSuperseded by 4")
+    )
+
+    run("bootstrap", folder=mature)
+
+    assert ask("search", "stock", "--kind", "decision", folder=mature) == []
+    assert "Superseded by 4" in page("notes/0003-use-sqlite", mature)

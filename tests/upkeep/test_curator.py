@@ -20,10 +20,11 @@ def project(shop, home, monkeypatch):
     (folder,) = home.wiki.glob("projects/*")
     pages = {
         "decisions/queue.md": "# Queue\n\nIn `old.py` and `kept.py`, not in Node.js.",
-        "notes/links.md": "# Links\r\n\r\n[q](queue.md#why) [[none]] `[[code]]` [[Queue]]\r\n",
+        "notes/links.md": "# Links\r\n\r\n[q](queue.md#why) [[none]] `](queue.md)` [[Queue]]\r\n",
         "notes/cache.md": "# Cache\n\nTen minutes.",
         "notes/cache copy.md": "# Cache\n\nTen minutes.",
         "notes/cache-2.md": "# Cache\n\nAn hour.",
+        "notes/staging/cache.md": "# Cache\n\nTen minutes.",
         "notes/cold.md": "# Cold",
         "notes/read.md": "# Read",
     }
@@ -48,6 +49,7 @@ def test_each_kind_of_trouble_is_reported_and_nothing_is_changed(project):
         ("dangling-link", "notes/links.md", True),
         ("duplicate", "notes/cache copy.md", True),
         ("duplicate", "notes/cache-2.md", False),
+        ("duplicate", "notes/staging/cache.md", False),
         ("flagged", "notes/cache-2.md", False),
         ("long-status", "status.md", False),
         ("missing-file", "decisions/queue.md", False),
@@ -61,7 +63,7 @@ def test_repairs_change_the_least_and_can_be_undone(project):
 
     assert "Made 2 repairs" in run("curator", "--apply")
 
-    mended = before["links.md"].replace(b"(queue.md", b"(../decisions/queue.md")
+    mended = before["links.md"].replace(b"(queue.md#", b"(../decisions/queue.md#")
     assert (project / "notes" / "links.md").read_bytes() == mended
     assert not any(it["repairable"] for it in ask("curator"))
     for path in ("notes/links.md", "notes/cache copy.md"):

@@ -50,6 +50,8 @@ def test_a_session_is_previewed_then_purged_and_stays_purged(session, shop, home
     assert all(it in preview for it in ("ledger/", "sessions/", "Out of reach", "--confirm"))
     assert files_below(home.wiki) == before
 
+    with next(home.wiki.glob("projects/*/handoffs/latest.md")).open("a") as copy:
+        copy.write("A line added by hand.\n")
     run("purge", "--session", session.name, "--confirm", folder=shop)
     assert traces(home) == []
 
@@ -89,6 +91,7 @@ def test_a_page_goes_with_its_old_versions_and_its_feedback(shop, home):
             run("write-page", "--path", page, "--body", body, folder=shop)
     run("feedback", "stale", "--path", path, "--note", f"{MARKER} has changed", folder=shop)
     run("compile")
+    run("read-page", "--path", path, folder=shop)
     run("delete-page", "--path", path, folder=shop)
 
     run("purge", "--path", path, "--confirm", folder=shop)

@@ -57,3 +57,9 @@ def test_a_prompt_cannot_forge_front_matter_or_the_end_of_the_block(shop):
         assert not parse_page(text).flag("pinned")
         assert text.count("<!-- memwiki:") == 2
     assert "\n## Next steps" not in text
+
+
+def test_a_bar_in_a_table_cannot_open_a_code_span():
+    cells = as_body("| `x|<img src=y>` |").split("|")
+
+    assert not any("img" in tags(cell) for cell in cells)

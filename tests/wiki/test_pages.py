@@ -220,3 +220,24 @@ def test_an_empty_or_oversized_text_is_refused_whole(project):
     )
     assert invoke("write-page", "--path", "notes/a").exit_code == 2
     assert "no page notes/a.md" in refusal("read-page", "--path", "notes/a")
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("A block starts with `<!-- memwiki:begin`, and this must stay.", "a"),
+        ("---\nWarning: never run this live\n\nIt drops tables.\n---\nSteps follow.", "a"),
+        ("```sh\n# install\n```\n\n# We use C#", "We use C#"),
+    ],
+)
+def test_text_that_only_looks_like_structure_is_kept_as_it_is(project, body, title):
+    write("notes/a", body)
+
+    assert (read("notes/a")["body"], read("notes/a")["title"]) == (body, title)
+
+
+@pytest.mark.parametrize("option", ["--path", "--project"])
+def test_a_secret_is_refused_as_a_name(project, option):
+    arguments = ("--path", "notes/a", "--body", "Text.", option, "ghp_" + "Zq7x" * 9)
+
+    assert "seems to hold a secret" in refusal("write-page", *arguments)

@@ -18,6 +18,7 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
     Running it again brings those pages up to date, and keeps your edits to them.
     """
     from memwiki.upkeep import bootstrap
+    from memwiki.wiki import history, layout
 
     with open_workspace(project, create=True) as workspace:
         seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
@@ -38,5 +39,10 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
         with workspace.writing() as changed:
             written = [seed for seed in seeds if bootstrap.plant(wiki / scope, seed)]
             changed.extend(f"{scope}/{seed.path}" for seed in written)
+            for path in bootstrap.outdated_twins(wiki / scope, seeds):
+                history.keep_version(workspace.home, f"{scope}/{path}")
+                layout.remove(wiki, f"{scope}/{path}")
+                changed.append(f"{scope}/{path}")
+                say(f"Removed {path}, whose record has another status now.")
     for seed in seeds:
         say(f"{'Wrote' if seed in written else 'Kept '} {seed.path}: {seed.title}")

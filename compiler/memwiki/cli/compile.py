@@ -53,6 +53,8 @@ def _once(home: Home, *, site: bool, rebuild: bool) -> None:
             f"Set aside {counted(bad, 'damaged file')} in {spool.folder(str(home), 'bad')}.",
             err=True,
         )
+    for warning in done.warnings:
+        say(f"Warning: {warning}", err=True)
     if done.failures:
         raise MemwikiError(" ".join(done.failures[:3]))
 

@@ -60,6 +60,6 @@ def _repair(workspace: "Workspace", finding: "Finding") -> bool:
         history.keep_version(workspace.home, path)
         changed.append(path)
         if finding.replace:
-            return editing.replace_bytes(wiki, path, *finding.replace)
+            return editing.retarget_link(wiki, path, *finding.replace)
         editing.delete_page(wiki, path, finding.page.version)
         return True

@@ -13,7 +13,7 @@ from memwiki.cli._shared import open_workspace, path_option, project_option, say
 def command(verdict: str, path: str, note: str, project: str | None) -> None:
     """Rate a page as helpful, stale or wrong.
 
-    Helpful lifts it in search. Stale and wrong flag it and rank it last until it is rewritten.
+    Helpful lifts it in search. Stale and wrong flag it and rank it low until it is rewritten.
     """
     from memwiki.pipeline import knowledge
 

@@ -12,11 +12,13 @@ from memwiki_hooks.text import one_line
 State = Literal["passed", "failed", "unknown"]
 
 _FAILED = re.compile(
-    r"(?m)^\s*(?:FAIL(?:ED|URES?)?\b|--- FAIL|ERROR\b|panic:|not ok\b|[✗✕×] |npm (?:ERR!|error)"
-    r"|error(?:\[\w+\]| TS\d+)?:|make.*\*\*\*|Traceback |.*: command not found)"
+    r"(?m)^[ \t]*(?:FAIL(?:ED|URES?)?\b|--- FAIL|panic:|not ok\b|[✗✕×] |npm (?:ERR!|error)"
+    r"|error(?:\[\w+\]| TS\d+)?:|make.*\*\*\*|.*: command not found)"
     r"|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|errors?\b(?! \(\d+ fixed, 0)|issues?:)"
-    r"|^# fail [1-9]|BUILD FAIL|test result: FAILED|: error[: ]"
+    r"|^# fail [1-9]|BUILD FAIL|test result: FAILED"
 )
+# Passing tests log such lines too.
+_SUSPECT = re.compile(r"(?m)^[ \t]*(?:ERROR\b|Traceback )|: error[: ]")
 _PASSED = re.compile(
     r"(?m)^\s*(?:ok\s|OK\b|PASS\b|Success|All checks passed|# fail 0)|BUILD SUCCESS"
     r"|\b[1-9]\d* (?:passed|passing)|\b0 (?:failures|errors|issues)|test result: ok|✓ built"
@@ -31,6 +33,10 @@ _FALSE_START = re.compile(
     r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
 )
 _STRICTER = re.compile(r"-race|--?(?:timeout|cover|cov|strict|tb)\b")
+_NARROWING = re.compile(
+    r"-(?:k|m|t|p|run|-lf|-test|-package|-filter|-grep|-testNamePattern)(?:=|$)"
+)
+_CHANGES_FOLDER = re.compile(r"(?:^|[;&(] ?)cd ([^\s;&|]+)")
 _MOST_NAMES = 3
 _DOCUMENTS = (".md", ".rst", ".adoc")
 _LONG_ARGUMENT = re.compile(r"""(['"])(\S{30})\S{20,}\1""")
@@ -53,7 +59,7 @@ def last_checks(calls: Iterable[Observation], root: str) -> list[Check]:
         if call.get("action") == "edit" and call.get("ok", True):
             edits += not all(path.endswith(_DOCUMENTS) for path in call.get("files", []))
         if "checks" in call:
-            words = _words(" ".join(call["checks"]), root)
+            words = _words(" ".join(call["checks"]), root) | {f"cd {_folder(call, root)}"}
             has_outcome = "ok" in call or call.get("output")
             if has_outcome or words not in runs:
                 runs.pop(words, None)
@@ -63,19 +69,24 @@ def last_checks(calls: Iterable[Observation], root: str) -> list[Check]:
     for words, (call, edits_before) in list(reversed(runs.items()))[:40]:
         state, outdated = state_of(call), edits_before < edits
         is_false_start = _FALSE_START.search(call.get("output", "")) and state == "failed"
-        is_answered = any(it <= words or (is_false_start and it & words) for it in covered)
+        is_answered = any(
+            _covers(scope, words) or (is_false_start and len(scope & words) > 1)
+            for scope in covered
+        )
         if state == "passed":
-            covered += [_scope(_words(check, root)) for check in call["checks"]]
+            where = {f"cd {_folder(call, root)}"}
+            covered += [_scope(_words(check, root)) | where for check in call["checks"]]
         if not (is_answered or (outdated and state != "failed" and len(checks) > 1)):
             command = " && ".join(call["checks"]).replace(f"{root}/", "")
             command = shorten(_LONG_ARGUMENT.sub(r"\1\2…\1", command), 150)
+            command = f"cd {folder} && {command}" if (folder := _folder(call, root)) else command
             checks.append(Check(command, state, _detail(call, state), outdated))
     return checks
 
 
 def state_of(call: Observation) -> State:
     output = call.get("output", "")
-    if _FAILED.search(output):
+    if _FAILED.search(output) or (_SUSPECT.search(output) and not _PASSED.search(output)):
         return "failed"
     # The status is that of the last command, which need not be the check.
     after_check = call.get("command", "").rpartition(call["checks"][-1])[2]
@@ -91,9 +102,29 @@ def _words(command: str, root: str) -> frozenset[str]:
     return frozenset(command.replace(f"{root}/", "").split()) - _QUIET_FLAGS
 
 
+def _folder(call: Observation, root: str) -> str:
+    """Where a command went before its check, if that is not the project's root."""
+    before = call.get("command", "").partition(call["checks"][0])[0]
+    folder = "".join(_CHANGES_FOLDER.findall(before)[-1:]).strip("'\"").rstrip("/")
+    return "" if folder in (root, ".") else folder.removeprefix(f"{root}/")
+
+
 def _scope(words: frozenset[str]) -> frozenset[str]:
-    """The words that limit what a run covers."""
-    return frozenset(it for it in words if it not in ("./...", ".") and not _STRICTER.match(it))
+    """The words that limit what a run covers. Only for Go is `.` less than everything."""
+    everything = ("./...",) if "go" in words else ("./...", ".")
+    return frozenset(it for it in words if it not in everything and not _STRICTER.match(it))
+
+
+def _covers(scope: frozenset[str], words: frozenset[str]) -> bool:
+    """Whether a run of `words` tries only what one of `scope` does."""
+
+    def is_within(limit: str) -> bool:
+        path = limit.removesuffix("...").rstrip("/")
+        is_below = any(word.startswith((f"{path}/", f"{path}::")) for word in words)
+        return limit in words or (is_below and limit != "." and not limit.startswith("cd "))
+
+    flags = (word for word in _scope(words) - scope if word.startswith("-"))
+    return all(map(is_within, scope)) and all(map(_NARROWING.match, flags))
 
 
 def _failing_tests(call: Observation) -> list[str]:

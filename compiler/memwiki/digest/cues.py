@@ -28,7 +28,7 @@ RULE = _anywhere(
     r"(?:has|have|needs?) to (?:be|stay|remain|work|keep)|can(?:'t|not) (?:change|use|touch|break)",
     r"nie(?:mals)?|auf keinen fall|immer(?! noch)|muss|müssen|darf|dürfen|vermeide\w*|behalte\w*",
     r"(?:bitte|aber) (?:nicht|keine?[nm]?)|keine? neue\w*|(?:ändere|lass\w*) .* nicht",
-    r"nicht (?:\w+ )?(?:ändern|anfassen|verwenden|benutzen|löschen)",
+    r"(?:fass|rühr)\w* .* nicht an|nicht (?:\w+ )?(?:ändern|anfassen|verwenden|benutzen|löschen)",
 )
 # These set a limit in a request, but not in a report of what happened.
 LIMIT = _anywhere(
@@ -42,6 +42,21 @@ IMPERATIVE = _opening(
     r"nie\w*|keine?\w?|nicht|nur|verwende|benutze|lass|behalte|ändere|vermeide)"
 )
 OBLIGATION = _anywhere("must|(?:i|we) (?:don't |do not )?(?:want|prefer)|muss|müssen|darf|dürfen")
+# "No Redis", "keine Sleeps", but not "no idea".
+PROHIBITION = re.compile(
+    r"(?:no|keine?[nm]?) (?!i |it |that|the |we |you |idea|problem|worries|thank|luck|ahnung)\w"
+)
+LIMITS_HEADING = re.compile(
+    r"(?:\w+ )?(?:constraints?|rules|restrictions|limits|vorgaben|regeln|randbedingungen):?"
+)
+EXCLUSIONS_HEADING = re.compile(r"(?:out of scope|not in scope|non-?goals|nicht-ziele):?")
+SMALL_TALK = _anywhere(
+    r"\A(?:hi|hello|hey|hallo|moin)(?= ?\w*\W*\Z)|\Agood (?:morning|afternoon|evening|night)",
+    "hope you(?:'re| are)|how are you|talk (?:to you )?(?:later|soon|tomorrow)|see you|bye",
+    r"gotta (?:run|go)|(?:it|all|enough|done) for today|\Aguten (?:morgen|tag|abend)|wie geht's",
+    "bis (?:morgen|später|dann)|feierabend|tschüss",
+)
+QUESTION = _opening("how|what|which|where|who|when|is|are|does|wie|was|welche\\w?|wo|wer")
 REPORT = re.compile(
     r"\A(?:that|it|this|there|now it|das|es)\b(?!.*\b(?:should|soll))"
     r"|\b(?:was|were|did|i (?:could|see|saw|get|got)|war|habe)\b"
@@ -57,6 +72,7 @@ CORRECTION = _opening(
 )
 WORK = _anywhere(
     "add|fix|make|implement|build|create|write|change|update|remove|delete|rename|move|port",
+    "bump|regenerate|generate|install|deploy|configure|enable|disable|handle|resolve|speed up",
     "refactor|migrate|replace|swap|switch|support|convert|upgrade|improve|debug|investigate",
     "review|design|plan|research|set up|clean up|finish|split|merge|rewrite|optimi[sz]e|extract",
     r"füge|beheb\w+|bau\w*|erstell\w+|schreib\w*|änder\w+|entfern\w+|reparier\w+|mach\w*|stelle",
@@ -80,7 +96,7 @@ ROUTINE_WORDS = frozenset(
     "ahead on do it that this these those them both all the a and then now again try retry let "
     "lets s us we can could continue carry keep going proceed resume commit committing push "
     "changes change staged open create pr sounds looks lgtm agreed done pick up where left off "
-    "excellent awesome amazing much very well "
+    "not yet later nicht später excellent awesome amazing much very well "
     "from with work hi hello hey no to for me ja nein gut danke bitte mach machen das es weiter "
     "und dann jetzt nochmal committe committen pushen passt gerne genau super hallo".split()
 )
@@ -141,6 +157,7 @@ DEAD_END = _anywhere(
     "we don't need(?! \\w+ for)|wrong approach|(?:is|was)(?: not|n't) worth it",
     r"(?:remov|delet|dropp|clean)\w* (?:\S+ ){1,3}(?:unnecessary|redundant)",
     "sackgasse|verworfen|rückgängig|zurückgenommen|aufgegeben|zu langsam|(?:aus)?probiert",
+    "versucht|nichts gebracht",
     "(?:funktioniert|klappt|hilft|half)e? (?:\\w+ )?nicht|nicht (?:funktioniert|geholfen)",
 )
 FIRST_HAND = _anywhere(

@@ -23,6 +23,15 @@ def goal_turn(turns: list[Turn]) -> int | None:
     return next(named, next(spoken, None))
 
 
+def is_idle(turns: list[Turn], index: int) -> bool:
+    """A greeting, a thank-you or a farewell, which changed nothing."""
+    turn, request = turns[index], read_request(turns[index].prompt)
+    is_empty = not (request.topic_words or request.pasted or accepted_proposal(turns, index))
+    is_brief = sum(map(len, turn.replies)) < 200 and not (turn.calls or turn.notes)
+    is_plain = all(event["kind"] == "reply" for event in turn.events)
+    return is_empty and is_brief and is_plain and not cues.CARRY_ON.search(turn.prompt.lower())
+
+
 def current_turns(turns: list[Turn]) -> range:
     """The last task, with the prompts that led up to it if it does not explain itself."""
     last = next((at for at in reversed(range(len(turns))) if _sets_task(turns, at)), None)
@@ -91,13 +100,7 @@ def user_facts(turns: list[Turn], recency: list[float]) -> Iterator[Fact]:
             yield from _sentences(turn, index, section, weight)
         if request.pasted:
             share = 0.6 if section != Section.STORY else 0.3 if request.sentences else 0.45
-            yield Fact(
-                section,
-                f"Pasted: {request.pasted}",
-                weight * share,
-                index,
-                98,
-            )
+            yield Fact(section, f"Pasted: {request.pasted}", weight * share, index, 98)
         for answer in "\n".join(turn.texts("answer")).splitlines():
             yield Fact(Section.DECISIONS, f"The user chose: {shorten(answer)}", 8, index)
 
@@ -125,7 +128,9 @@ def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Itera
             continue  # "Thanks."
         asks_for_work = section == Section.CURRENT and cues.WORK.search(cues.normalise(sentence))
         states_task = place == main and (section == Section.GOAL or asks_for_work)
-        if not states_task and _is_constraint(sentence, turn, place):
+        if (not states_task or sentence in request.limits) and _is_constraint(
+            sentence, turn, place
+        ):
             strength = max(8.5 / (1 + rules / 6), weight * share)
             yield Fact(Section.CONSTRAINTS, sentence, strength, index, place, quoted=True)
             rules += 1
@@ -138,6 +143,8 @@ def _is_constraint(sentence: str, turn: Turn, place: int) -> bool:
     if folded.endswith("?") and not cues.REQUEST.search(folded):
         return False
     request, commands = read_request(turn.prompt), cues.IMPERATIVE.match(folded)
+    if sentence in request.limits or (cues.PROHIBITION.match(folded) and len(folded) < 60):
+        return True
     if request.is_document:
         return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
     is_brief = len(request.text) < _BRIEF_CHARACTERS

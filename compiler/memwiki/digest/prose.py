@@ -20,7 +20,10 @@ _EMPHASIS = re.compile(
     r"(`[^`]*`)|(?<![\w*/])(\*{1,2})(?=[\w`\"“#])([^*]{1,300}?)(?<=\S)\2(?![\w*])"
 )
 _SENTENCE_END = re.compile(r"`[^`]*`|(?P<end>[.!?][\"”')]?(?= )|[。！？])")
-_ABBREVIATION = re.compile(r"(?i)(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|z\. ?b|bzw|d\.h|ca|\w)|\.)\.$")
+_ABBREVIATION = re.compile(
+    r"(?i)(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|z\. ?b|bzw|"
+    r"inkl|exkl|zzgl|ggf|usw|evtl|bspw|vgl|sog|nr|d\.h|ca|\w)|\.)\.$"
+)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ _CJK = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 @dataclass(frozen=True)
 class Request:
     sentences: tuple[str, ...]
+    limits: frozenset[str]  # those that stand under a heading such as "Constraints"
     pasted: str  # the gist of what was pasted, if it has one
     # The prompt in order, as (is pasted, lines), for the page that shows all of it.
     parts: tuple[tuple[bool, str], ...]
@@ -57,7 +58,14 @@ class Request:
         return self.topic_words >= (2 if asks_for_work else 3)
 
 
-@lru_cache(maxsize=2048)
+@dataclass
+class _Paragraph:
+    text: str
+    listed: bool = False
+    limits: bool = False
+
+
+@lru_cache(maxsize=1024)
 def read_request(prompt: str) -> Request:
     parts: list[tuple[bool, list[str]]] = []
     fenced = pasting = False
@@ -79,11 +87,17 @@ def read_request(prompt: str) -> Request:
             parts[at] = True, lines
     typed = [line for is_pasted, lines in parts if not is_pasted for line in [*lines, ""]]
     pasted = [line for is_pasted, lines in parts if is_pasted for line in lines]
-    spoken = [shorten(part) for text in _paragraphs(typed) for part in split(text)]
-    if sum(map(len, spoken)) > _DOCUMENT_CHARACTERS:
-        spoken = [it for it in spoken if len(it.split()) > 3 or it.endswith((".", "?", "!", "。"))]
+    spoken = [
+        (shorten(part), paragraph)
+        for paragraph in _paragraphs(typed)
+        for part in split(paragraph.text)
+        if not _is_small_talk(part)
+    ]
+    if sum(len(text) for text, _ in spoken) > _DOCUMENT_CHARACTERS:
+        spoken = [(text, it) for text, it in spoken if it.listed or not _is_label(text)]
     return Request(
-        tuple(spoken),
+        tuple(text for text, _ in spoken),
+        frozenset(text for text, paragraph in spoken if paragraph.limits),
         _gist(pasted),
         tuple(
             (is_pasted, "\n".join(line for _, lines in group for line in lines).strip("\n"))
@@ -118,6 +132,8 @@ def _is_pasted(line: str, previous: str, *, pasting: bool, first: bool) -> bool:
         return not (
             first and ordinary >= 6 and ordinary >= 0.7 * len(words) and ":" not in words[0]
         )
+    if re.match(r"#{1,4} \w", text) and not pasting:
+        return False
     if first:
         return ordinary == 0 and not text.startswith("/")
     if pasting:
@@ -127,20 +143,42 @@ def _is_pasted(line: str, previous: str, *, pasting: bool, first: bool) -> bool:
         return (
             line[0] in " \t" or ordinary < max(0.6 * len(words), 2) or not (resumes or is_personal)
         )
-    is_shouted = len(words) == 1 and not text.endswith((".", "?", "!", ":"))
+    is_shouted = len(words) == 1 and not text.endswith((".", "?", "!", ":", "**"))
     return not LIST_MARK.match(line) and (is_shouted or ordinary < 0.4 * len(words))
 
 
-def _paragraphs(lines: list[str]) -> list[str]:
-    """Join the lines that were only wrapped."""
-    paragraphs = [""]
+def _is_small_talk(sentence: str) -> bool:
+    folded = cues.normalise(sentence)
+    is_business = cues.WORK.search(folded) or cues.RULE.search(folded) or "`" in folded
+    return len(folded) < 90 and bool(cues.SMALL_TALK.search(folded)) and not is_business
+
+
+def _is_label(text: str) -> bool:
+    return len(text.split()) <= 3 and not text.endswith((".", "?", "!", "。"))
+
+
+def _paragraphs(lines: list[str]) -> list[_Paragraph]:
+    """Join the lines that were only wrapped, and read headings as what they say of the rest."""
+    paragraphs, heading = [_Paragraph("")], ""
     for line in lines:
         text = plain(line.lstrip("#> "))
         mark = LIST_MARK.match(text)
-        text = text[mark.end() if mark else 0 :]
-        is_wrapped = len(paragraphs[-1]) > 50 and not paragraphs[-1].endswith((".", "?", "!", ":"))
-        if text[:1].islower() and is_wrapped and not mark:
-            paragraphs[-1] += f" {text}"
+        text, last = text[mark.end() if mark else 0 :], paragraphs[-1]
+        folded = cues.normalise(text)
+        announces = cues.LIMITS_HEADING.fullmatch(folded) or cues.EXCLUSIONS_HEADING.fullmatch(
+            folded
+        )
+        if announces or (line.startswith("##") and _is_label(text)):
+            heading = text.rstrip(":") if announces else ""
+        elif (
+            text[:1].islower() and not mark and len(last.text) > 50 and last.text[-1] not in ".?!:"
+        ):
+            last.text += f" {text}"
+        elif text:
+            # A heading reaches to the end of its list, or to the next heading.
+            heading = "" if (last.listed and not mark) or line.startswith("#") else heading
+            label = f"{heading}: " if cues.EXCLUSIONS_HEADING.fullmatch(heading.lower()) else ""
+            paragraphs.append(_Paragraph(label + text, bool(mark), bool(heading)))
         else:
-            paragraphs.append(text)
-    return [paragraph for paragraph in paragraphs if any(map(str.isalnum, paragraph))]
+            paragraphs.append(_Paragraph("", last.listed))
+    return [paragraph for paragraph in paragraphs if any(map(str.isalnum, paragraph.text))]

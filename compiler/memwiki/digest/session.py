@@ -7,9 +7,10 @@ from memwiki.digest import cues, work
 from memwiki.digest.checks import Check, last_checks
 from memwiki.digest.facts import Fact, Section
 from memwiki.digest.from_agent import agent_facts
-from memwiki.digest.from_user import current_turns, goal_turn, main_sentence, user_facts
+from memwiki.digest.from_user import current_turns, goal_turn, is_idle, main_sentence, user_facts
 from memwiki.digest.prose import sentences, shorten
 from memwiki.digest.requests import read_request
+from memwiki.digest.statements import statements
 from memwiki.digest.timeline import merge
 from memwiki.digest.turns import Turn, split_turns
 from memwiki_hooks.observation import Observation
@@ -19,7 +20,7 @@ LONGEST_TITLE = 80
 # Of a very long session, the first and the last turns are read.
 _FIRST_TURNS = 20
 _LAST_TURNS = 130
-_SMALL_TALK_CHARACTERS = 1200
+_LOOK_UP_CHARACTERS = 1200
 _LAST = 1_000_000  # a place after all others in a turn
 
 
@@ -59,6 +60,7 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
         work.commits(calls),
     )
     read = turns[:_FIRST_TURNS] + turns[_FIRST_TURNS:][-_LAST_TURNS:]
+    read = [turn for index, turn in enumerate(read) if not is_idle(read, index)] or read
     content = (event for event in events if event["kind"] not in ("start", "end"))
     # A session that wandered into another repository is still about its own.
     places = [it["place"] for it in content if "place" in it and it["place"]["root"] == root]
@@ -74,7 +76,7 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
         commit=places[-1]["commit"] if places else "",
         updated=max([turns[-1].at, *(event["at"] for event in turns[-1].events)]),
         ended=[it["kind"] for it in boundaries if "subagent" not in it][-1:] == ["end"],
-        minor=not (files or commits or checks) and _is_small_talk(turns),
+        minor=not (files or commits or checks) and _is_look_up(read),
         received=list(dict.fromkeys(path for it in boundaries for path in it.get("received", []))),
     )
 
@@ -137,15 +139,19 @@ def _abrupt_ending(turn: Turn) -> str:
     return "" if turn.ending else "The last turn had not finished when this was recorded."
 
 
-def _is_small_talk(turns: list[Turn]) -> bool:
-    """A quick look-up, which must not take the place of real work."""
-    asked = cues.normalise(" ".join(read_request(turn.prompt).text for turn in turns))
-    said = sum(len(reply) for turn in turns for reply in turn.replies)
-    has_plans = any(
-        "todos" in call or call.get("action") == "plan" for it in turns for call in it.calls
+def _is_look_up(turns: list[Turn]) -> bool:
+    """A quick question, which must not take the place of real work."""
+    asked = [cues.normalise(read_request(turn.prompt).text) for turn in turns]
+    calls = [call for turn in turns for call in turn.calls]
+    said = "\n\n".join(reply for turn in turns for reply in turn.replies)
+    is_short = len(turns) <= 2 and len(calls) < 8 and len(said) < _LOOK_UP_CHARACTERS
+    asks_for_work = any(
+        len(text) > 200 or (cues.WORK.search(text) and not cues.QUESTION.match(text))
+        for text in asked
     )
-    is_short = len(turns) <= 2 and said < _SMALL_TALK_CHARACTERS and len(asked) < 200
-    return is_short and not has_plans and not cues.WORK.search(asked)
+    has_plans = any("todos" in call or call.get("action") == "plan" for call in calls)
+    leads_on = any(it.section in (Section.NEXT, Section.DEAD_ENDS) for it in statements(said))
+    return is_short and not (asks_for_work or has_plans or (leads_on and calls))
 
 
 def _title(events: list[Observation], turns: list[Turn], files: list[work.EditedFile]) -> str:

@@ -17,6 +17,7 @@ from memwiki.wiki.handoff_page import LARGEST_HANDOFF
 from memwiki.wiki.markup import as_text
 from memwiki.wiki.pages import FORMAT, Value, with_front_matter
 from memwiki.wiki.records import Record, add_record
+from memwiki.wiki.seen import seen_now
 from memwiki_hooks.briefing.choice import worktree_tag
 from memwiki_hooks.text import one_line, size
 
@@ -37,6 +38,7 @@ def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author,
         "branch": place and place["branch"],
         "commit": place and place["commit"][:12],
         "worktree": place and worktree_tag(place["root"]),
+        "seen": place and seen_now(text, place["root"]),
         "updated": iso(now),
         "minor": not read_request(text).names_task,
     }

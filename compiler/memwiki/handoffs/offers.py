@@ -130,6 +130,8 @@ def _fetched(catalog: Catalog, scopes: list[str]) -> list[tuple[Entry, Path]]:
             continue  # the sync that follows says what is wrong with it
         original = page.text("path") if layout.is_derived(path) else path
         is_handoff = layout.split(original)[0] in scopes and layout.kind_of(original) == "handoff"
-        if is_handoff and layout.belongs(original) and not purges.covering(original):
+        # A purged project may have had new sessions since.
+        is_purged = purges.covering(original) - purges.covering(f"{layout.split(original)[0]}/")
+        if is_handoff and layout.belongs(original) and not is_purged:
             found.append((describe(original, page, status.st_mtime), top / path))
     return found

@@ -8,37 +8,28 @@ from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day
 from memwiki.digest.facts import Section
+from memwiki.handoffs.background import background, compiled_twin
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.wiki import layout, sections
 from memwiki.wiki.catalog import TROUBLED, Catalog, marks
+from memwiki.wiki.derived import KNOWLEDGE
 from memwiki.wiki.entry import Entry, describe
 from memwiki.wiki.generated import current_text
 from memwiki.wiki.identity import orphans
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.projects import SAME_AS, Project, Projects
+from memwiki.wiki.seen import seen_files
 from memwiki.wiki.terms import slug
 from memwiki_hooks import files
 from memwiki_hooks.briefing import store
 from memwiki_hooks.briefing.choice import topics
 from memwiki_hooks.briefing.compose import LARGEST_BRIEFING, LARGEST_HANDOFF, cut
 from memwiki_hooks.briefing.shapes import Offer, Prepared, Standing
-from memwiki_hooks.drift import seen_token
 
-_MOST_OFFERS = 12
+_MOST_OFFERS = 30
 _MOST_PAGES = 200
 _LARGEST_STATUS = 1500
-_DEEPEST_INHERITANCE = 8
-_INHERITED = (Section.GOAL, Section.CONSTRAINTS, Section.DEAD_ENDS, Section.DECISIONS)
-_BESIDE_WRITTEN = (
-    Section.GOAL,
-    Section.CONSTRAINTS,
-    Section.CHECKS,
-    Section.FILES,
-    Section.COMMITS,
-)
-_SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
-_SAME_TURN_SECONDS = 300
-_WATCHED = ("", "/status.md", "/handoffs", "/handoffs/records", "/rules", "/decisions", "/notes")
+_WATCHED = ("", "/status.md", "/handoffs/records", *(f"/{it}" for it in layout.KIND_OF_FOLDER))
 
 
 def prepare(catalog: Catalog, projects: Projects, project: Project, config: Config) -> Prepared:
@@ -49,8 +40,21 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
         with suppress(OSError, MemwikiError):  # the catalogue will name the page and its fault
             offers.append(offer_of(handoff, handoffs))
     standing = _standing_entries(catalog, scopes, config)
-    watched = [scope + inner for scope in [*scopes, layout.GLOBAL] for inner in _WATCHED]
-    watched += [SAME_AS, *(it["path"] for it in offers), *(entry.path for entry in standing[:30])]
+    everywhere = [*scopes, layout.GLOBAL]
+    watched = [scope + inner for scope in everywhere for inner in _WATCHED]
+    # Any of the lasting pages may be pinned by hand.
+    lasting = catalog.select(
+        f"scope IN ({marks(everywhere)}) AND kind IN ({marks(KNOWLEDGE)})",
+        *everywhere,
+        *KNOWLEDGE,
+        order="NULL",
+        limit=_MOST_PAGES,
+    )
+    watched += [
+        SAME_AS,
+        *(it["path"] for it in offers),
+        *(entry.path for entry in standing + lasting),
+    ]
     pages = _standing_pages(catalog.home.wiki, standing, scopes)
     top = catalog.home.cache / "fetched"
     if fetched := _fetched_status(top, scopes, standing):
@@ -73,8 +77,9 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
     entry, page = handoff.entry, handoff.page
     # Its link to the session page leads nowhere from inside a prompt.
     text = re.sub(r" \[Whole session\]\(\S+\)", "", current_text(page))
-    tokens = page.text("seen").split()
-    named = re.findall("`([^`]+)`", sections.excerpt(text, [Section.FILES]).get(Section.FILES, ""))
+    if entry.flag:
+        text = f"Someone has flagged this handoff as {entry.flag}.\n\n{text}"
+    witnesses = [it.page for it in (compiled_twin(handoff, handoffs), handoff) if it]
     asked = sections.excerpt(text, [Section.GOAL, Section.CURRENT, Section.FILES])
     commit = page.text("commit")
     return {
@@ -84,18 +89,13 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
         "session": entry.session or entry.path,
         "title": entry.title,
         "text": cut(text, LARGEST_HANDOFF + 100),
-        "background": cut(_background(handoff, handoffs, text), LARGEST_HANDOFF // 2),
+        "background": cut(background(handoff, handoffs, text), LARGEST_HANDOFF // 2),
         "agent": entry.agent,
         "machine": entry.machine,
         "worktree": page.text("worktree"),
         "branch": entry.branch,
         "commit": commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",
-        "seen": {
-            path: token
-            for path in named
-            for token in tokens
-            if token.startswith(seen_token(path, "")) and _is_inside(path)
-        },
+        "seen": {path: token for it in witnesses for path, token in seen_files(it).items()},
         "updated": entry.updated,
         "ended": entry.ended or entry.written,
         "minor": entry.minor,
@@ -112,29 +112,6 @@ def _worth_offering(handoffs: list[Handoff]) -> list[Handoff]:
     latest = sorted(best, key=lambda it: -it.entry.updated)[:4]  # for a session's own compaction
     wanted = [*[it for it in best if it.is_open][:_MOST_OFFERS], *of_branch.values(), *latest]
     return [it for it in best if it in wanted]
-
-
-def _background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
-    """Added when a handoff is given and never stored in it, so that no page quotes another."""
-    compiled = {it.entry.session: it for it in handoffs if not it.entry.written}
-    sources: list[tuple[str, Handoff, tuple[Section, ...]]] = []
-    current = handoff
-    if handoff.entry.written and (twin := compiled.get(handoff.entry.session)):
-        went_on = twin.entry.updated > handoff.entry.updated + _SAME_TURN_SECONDS
-        heading = "The session went on after this" if went_on else "As recorded in that session"
-        sources.append((heading, twin, (_SINCE_WRITTEN if went_on else ()) + _BESIDE_WRITTEN))
-        current = twin
-    while len(sources) < _DEEPEST_INHERITANCE and current.entry.continues in compiled:
-        current = compiled[current.entry.continues]
-        sources.append((f"Carried over from “{current.entry.title}”", current, _INHERITED))
-    parts = []
-    for heading, source, titles in sources:
-        found = sections.excerpt(current_text(source.page), titles)
-        news = {title: content for title, content in found.items() if content not in said}
-        said += "".join(news.values())
-        parts += [f"## {heading}"] if news else []
-        parts += [f"{title}:\n{content}" for title, content in news.items()]
-    return "\n\n".join(parts)
 
 
 def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> list[Entry]:
@@ -203,8 +180,3 @@ def _notes(catalog: Catalog, projects: Projects, scopes: list[str], *, is_empty:
             f"was moved here, `memwiki project link {orphan.folder}` joins the two."
         )
     return notes
-
-
-def _is_inside(path: str) -> bool:
-    """A page must not make the hook read a file outside the checkout."""
-    return not path.startswith(("/", "~")) and ".." not in path.split("/")

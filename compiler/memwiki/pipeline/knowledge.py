@@ -118,7 +118,7 @@ def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:
     path = paths.shown(workspace.scopes, entry.path)
     if verdict == "helpful":
         return f"Noted that {path} was helpful."
-    return f"Flagged {path} as {verdict}. It ranks last until someone rewrites it."
+    return f"Flagged {path} as {verdict}. It ranks low until someone rewrites it."
 
 
 def restore(workspace: Workspace, written: str, revision: str, *, is_global: bool = False) -> str:

@@ -21,6 +21,7 @@ class Outcome:
     pulled: int = 0
     pushed: int = 0
     rendered: int = 0
+    warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
 
@@ -68,6 +69,7 @@ def _publish(home: Home, config: Config, local: Callable[[], int], outcome: Outc
                 report = stages.sync(home, config)
             outcome.pulled += len(report.pulled)
             outcome.pushed += len(report.pushed)
+            outcome.warnings += report.warnings
         except (MemwikiError, OSError) as error:
             outcome.failures.append(explain(error))
     with locks.holding(home, locks.SITE):

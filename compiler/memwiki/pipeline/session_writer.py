@@ -12,9 +12,10 @@ from memwiki.ledger.store import Ledger
 from memwiki.wiki import layout, links
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.generated import write_generated
-from memwiki.wiki.handoff_page import handoff_content, seen
+from memwiki.wiki.handoff_page import handoff_content
 from memwiki.wiki.pages import Value
 from memwiki.wiki.projects import Project, Projects
+from memwiki.wiki.seen import seen_value
 from memwiki.wiki.session_page import session_content
 from memwiki_hooks.briefing.choice import worktree_tag
 
@@ -48,7 +49,11 @@ def write_session(
     }
     written = projects.create(project)
 
-    values = {**shared, "worktree": worktree_tag(header.root), "seen": seen(summary)}
+    values = {
+        **shared,
+        "worktree": worktree_tag(header.root),
+        "seen": seen_value((it.path, it.checksum) for it in summary.files),
+    }
     content = handoff_content(summary, header, values, links.relative(handoff, page))
     write_generated(catalog.home.wiki / handoff, values, content, header.id)
 

@@ -47,6 +47,8 @@ class Workspace:
         if name is not None and not projects.named(name):
             _drain(home, None)  # its first session may still be waiting
             projects = Projects(home)
+        if name and name.isprintable() and sanitize.redact(name) != name.strip():
+            raise MemwikiError("That project's name seems to hold a secret. Choose another name.")
         place = None if name is not None else _place(sanitize, folder)
         project = (
             identity.identify(projects, place) if place else project_called(projects, name, create)
@@ -63,6 +65,10 @@ class Workspace:
 
     def author(self, agent: str = "", session: str = "") -> Author:
         """Who is writing: as given, or else the agent whose shell this runs in."""
+        if self.sanitize.redact(agent) != agent.strip():
+            raise MemwikiError(
+                "That agent's name seems to hold a secret. Give a name such as codex."
+            )
         known = [found for name in agents.names() if (found := agents.find(name))]
         running = {it.name: os.environ.get(it.session_variable, "") for it in known}
         agent = safe_id(agent) or next((name for name in running if running[name]), "")

@@ -23,8 +23,10 @@ from memwiki_hooks.text import clip
 SOURCE = "bootstrap"
 _MOST_RECORDS = 200
 _MOST_LISTED = 25
-_NO_LONGER_HOLDS = re.compile(r"(?i)supersed|deprecat|reject|withdrawn|abandon|proposed|draft")
-_REASONS = "(?:design |key )?decisions|rationale|why "
+_NO_LONGER_HOLDS = re.compile(
+    r"(?i)supersed|deprecat|reject|withdrawn|abandon|proposed|draft|abgelehnt|ersetzt|verworfen|veraltet|entwurf"
+)
+_REASONS = "(?:design |key )?decisions|rationale"
 _PARTS_OF_A_RECORD = {
     "Decision": "decision(?! drivers)|entscheidung|outcome",
     "Context": "context|kontext|problem",
@@ -46,11 +48,28 @@ def seeds(folder: Path, name: str, sanitize: Sanitizer) -> list[Seed]:
     if sanitize.excludes(root):
         raise MemwikiError(f"{root} is excluded from memwiki. Change its .memwiki.toml first.")
     survey = _Survey(root, name, sanitize)
+    if place["commit"] and not (survey.history or place["subproject"]):
+        raise MemwikiError(
+            f"git cannot read the history of {root}. Run `git log` there to see why."
+        )
     if not (survey.history or survey.readme or survey.docs):
         raise MemwikiError(
             f"{root} has no commits, README or docs. Run this in a project's folder."
         )
     return [*survey.notes(), *survey.decision_records()]
+
+
+def outdated_twins(project_folder: Path, seeds: list[Seed]) -> list[str]:
+    """A decision record whose status has changed has moved between decisions/ and notes/."""
+    other = {"decisions": "notes", "notes": "decisions"}
+    parts = (seed.path.partition("/") for seed in seeds)
+    twins = {f"{other[folder]}/{name}" for folder, _, name in parts if folder in other}
+    return [
+        path
+        for path in sorted(twins - {seed.path for seed in seeds})
+        if (project_folder / path).exists()
+        and read_page(project_folder / path).text("source") == SOURCE
+    ]
 
 
 def plant(project_folder: Path, seed: Seed) -> bool:

@@ -26,7 +26,7 @@ class Finding:
     kind: str
     page: Entry
     message: str
-    # A repair replaces one text in the page with another, or deletes the page.
+    # A repair points a link elsewhere, or deletes the page.
     replace: tuple[str, str] | None = None
     delete: bool = False
 
@@ -75,13 +75,10 @@ def _dangling_links(catalog: Catalog, entry: Entry) -> Iterator[Finding]:
         message, repair = f"links to {link.written}, which does not exist", None
         if len(moved) == 1 and not entry.session:
             message += f"; it is now {moved[0].inner_path}"
-            old = link.written.partition("#")[0]
-            new = links.relative(entry.path, moved[0].path)
-            repair = (
-                (f"]({old}", f"]({new}")
-                if link.path
-                else (f"[[{old}", f"[[{moved[0].inner_path[:-3]}")
+            new = (
+                links.relative(entry.path, moved[0].path) if link.path else moved[0].inner_path[:-3]
             )
+            repair = link.written.partition("#")[0], new
         yield Finding("dangling-link", entry, message, replace=repair)
 
 
@@ -95,7 +92,11 @@ def _duplicates(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
         )
         for other in others:
             is_copy = (other.version, other.kind) == (kept.version, kept.kind)
-            is_spare = is_copy and not (other.pinned or catalog.backlinks(other))
+            is_named_so = (
+                other.path.startswith(kept.path[:-3])
+                and "/" not in other.path[len(kept.path) - 3 :]
+            )
+            is_spare = is_copy and is_named_so and not (other.pinned or catalog.backlinks(other))
             message = f"has the same {'text' if is_copy else 'title'} as {kept.inner_path}"
             yield Finding("duplicate", other, message, delete=is_spare)
 

@@ -29,7 +29,8 @@ _NOT_ABOUT_THE_CODE = re.compile(
 )
 _UNDERLINED = re.compile(r"(?m)^(?:[=\-~^]{3,}\n)?(\S.{0,100})\n([=\-~^])\2{2,}$")
 _MARKUP = re.compile(
-    r"(?s:<!--.*?-->)|(?m:^\.\. .*(?:\n {2,}.*)*|^\s*\[?!\[.*|^\s*<[^\n]*>\s*$|^\[.*\]: .*)"
+    r"(?s:<!--.{0,2000}?-->)"
+    r"|(?m:^\.\. .*(?:\n {2,}.*)*|^[ \t]*\[?!\[.*|^[ \t]*<.*>[ \t]*$|^\[.*\]: .*)"
 )
 _WRAPPED = re.compile(r"(?m)^((?![#|]|```).*[^\s`])\n[ \t]*(?=[^\W\d]|`[^`]|[(\[\"])")
 
@@ -65,9 +66,9 @@ class Document:
 
     @property
     def status(self) -> str:
-        inline = re.search(r"(?im)^\W*status\W*:\W*(\w.*)", self.page.body)
+        inline = re.search(r"(?im)^[-* ]{0,6}status[* ]{0,3}:[* ]{0,4}(\w.*)", self.page.body)
         written = self.page.text("status") or (inline and inline[1]) or self.section("status")
-        return shorten(plain(written.partition("\n")[0]), 80)
+        return shorten("; ".join(filter(None, map(plain, written.split("\n")))), 160)
 
     @property
     def rules(self) -> list[str]:

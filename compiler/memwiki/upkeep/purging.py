@@ -5,16 +5,18 @@ import io
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
-from memwiki.wiki import history, layout
+from memwiki.wiki import history, layout, usage
 from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.editing import NO_VERSION
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import agents, files, spool
+from memwiki_hooks.briefing import memory_folder
 from memwiki_hooks.sanitize import safe_id
 
 OUT_OF_REACH = (
@@ -111,10 +113,23 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
         # FTS5 only marks a deleted page's terms until its segments are merged.
         index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
         index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    _forget_names(home, purges)
     catalog.forget_names(lambda path: bool(purges.covering(path)))
     catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     done = files.read_json(_scrubbed_file(home)).get("ids", [])
     files.write_json(_scrubbed_file(home), {"ids": [*done, *(purge.id for purge in purges.all)]})
+
+
+def _forget_names(home: Home, purges: Purges) -> None:
+    """Small state files hold no text, but a path or a project's name can tell enough."""
+    usage.forget(home, lambda path: bool(purges.covering(path)))
+    for folder in (Path(memory_folder(str(home))), home.state / "places", home.cache / "places"):
+        for file in folder.glob("*.json"):
+            state = files.read_json(str(file))
+            project = state.get("folder") or state.get("project", {}).get("folder")
+            paths = [*state.get("known", {}), *[f"{layout.PROJECTS}/{project}/"] * bool(project)]
+            if any(map(purges.covering, paths)):
+                file.unlink(missing_ok=True)
 
 
 def _scrubbed_file(home: Home) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import iso
-from memwiki.wiki import layout, sections
+from memwiki.wiki import layout, links, sections
 from memwiki.wiki.author import Author
 from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
 from memwiki_hooks.text import one_line
@@ -72,10 +72,12 @@ def delete_page(wiki: Path, path: str, replaces: str = "") -> None:
     layout.remove(wiki, path)
 
 
-def replace_bytes(wiki: Path, path: str, old: str, new: str) -> bool:
-    """Change one spelling and nothing else: no line end, no encoding, no date."""
-    content = (wiki / path).read_bytes()
-    return write_atomically(wiki / path, content.replace(old.encode(), new.encode()))
+def retarget_link(wiki: Path, path: str, old: str, new: str) -> bool:
+    """Change a link's target and nothing else: no line end, no encoding, no date."""
+    text = (wiki / path).read_bytes().decode("utf-8", "surrogateescape")
+    return write_atomically(
+        wiki / path, links.retarget(text, old, new).encode("utf-8", "surrogateescape")
+    )
 
 
 def _check_version(path: str, page: Page | None, replaces: str) -> None:

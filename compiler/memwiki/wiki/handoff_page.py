@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from memwiki.digest.facts import Fact, Section
 from memwiki.digest.selection import choose
@@ -12,11 +12,9 @@ from memwiki.wiki.generated import generated_text
 from memwiki.wiki.markup import as_text
 from memwiki.wiki.pages import Value
 from memwiki.wiki.render import render
-from memwiki_hooks.drift import seen_token
 from memwiki_hooks.text import size
 
 LARGEST_HANDOFF = 6000
-_MOST_SEEN = 12
 _OWN_LABEL = re.compile(r"(?i)\A(?:next(?: steps?)?|open questions?|decision|note): +(?=.{12})")
 _ONE_LINE_PER_TURN = (Section.GOAL, Section.CURRENT, Section.STORY)
 
@@ -42,12 +40,6 @@ def handoff_content(
     return text
 
 
-def seen(digest: Digest) -> str:
-    """Checksums of the edited files, short enough for a handoff's front matter."""
-    files = [file for file in digest.files if file.checksum][:_MOST_SEEN]
-    return " ".join(seen_token(file.path, file.checksum) for file in files)
-
-
 def arrange(facts: Iterable[Fact]) -> dict[Section, list[str]]:
     """The lines of each section, in the order in which things were said."""
     ordered = sorted(facts, key=lambda fact: (fact.turn, fact.place))
@@ -61,7 +53,9 @@ def arrange(facts: Iterable[Fact]) -> dict[Section, list[str]]:
 def _lines(section: Section, facts: list[Fact]) -> list[str]:
     if section == Section.FILES:
         return [", ".join(fact.text for fact in facts)]
-    if section in _ONE_LINE_PER_TURN or section == Section.CONSTRAINTS:
+    if section == Section.CONSTRAINTS:
+        return [_exchange([fact]) for fact in facts]
+    if section in _ONE_LINE_PER_TURN:
         return [_exchange(list(turn)) for _, turn in groupby(facts, lambda fact: fact.turn)]
     return [as_text(_OWN_LABEL.sub("", fact.text)) for fact in facts]
 
@@ -69,10 +63,12 @@ def _lines(section: Section, facts: list[Fact]) -> list[str]:
 def _exchange(facts: list[Fact]) -> str:
     """The user's words in quotation marks, then what came of them."""
     typed = [fact for fact in facts if fact.quoted]
-    words = "".join(
-        ("" if at == 0 else " " if fact.place == typed[at - 1].place + 1 else " … ") + fact.text
-        for at, fact in enumerate(typed)
-    )
+    words = typed[0].text if typed else ""
+    for before, fact in pairwise(typed):
+        is_closed = before.text.endswith((".", "!", "?", ":", "…", "。", ",", ";"))
+        words += (
+            " … " if fact.place > before.place + 1 else " " if is_closed else "; "
+        ) + fact.text
     rest = " ".join(_closed(fact.text) for fact in facts if not fact.quoted)
     arrow = " → " if facts[0].section == Section.STORY else " "
     return as_text(arrow.join(filter(None, [words and f"“{words}”", rest])))

@@ -45,6 +45,16 @@ def markdown_link(source: str, written: str) -> Link | None:
     return Link(written, path=posixpath.normpath(posixpath.join(posixpath.dirname(source), target)))
 
 
+def retarget(body: str, old: str, new: str) -> str:
+    """Point the links to `old` at `new`, leaving code as it is."""
+    link = rf"(?P<opener>\]\(<?|\[\[){re.escape(old)}(?=[#)>|\] ])"
+
+    def changed(found: re.Match[str]) -> str:
+        return found["opener"] + new if found["opener"] else found[0]
+
+    return re.sub(f"{_CODE.pattern}|{link}", changed, body)
+
+
 def relative(source: str, target: str) -> str:
     """How the page `source` spells a link to `target`."""
     return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source)}"))

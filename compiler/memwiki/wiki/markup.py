@@ -77,7 +77,9 @@ def _body_line(line: str) -> tuple[str, str]:
         bullet = mark[0].split()[0].replace(")", ".") if text[0].isdigit() else "-"
         return "list", f"{indent}{bullet} {as_text(text[mark.end() :], keep_emphasis=True)}"
     if text.startswith("|"):
-        return "table", as_text(text, keep_emphasis=True).removeprefix("\\")
+        # A bar ends a cell even inside a code span.
+        cells = (as_text(cell, keep_emphasis=True).removeprefix("\\") for cell in text.split("|"))
+        return "table", " | ".join(cells).strip()
     is_noise = re.fullmatch(r"[-=*_]{3,}|::[\w-]+\{.*\}", text)
     return "text", "" if is_noise else as_text(text.lstrip("> "), keep_emphasis=True)
 

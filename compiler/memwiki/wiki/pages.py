@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
+from memwiki.wiki.sections import spans
 from memwiki_hooks.fence import BLOCK_BEGIN
 from memwiki_hooks.text import decode, one_line
 
@@ -23,7 +24,7 @@ Value = str | bool | int | list[str]
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n){0,200}?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _ENTRY = re.compile(r"(?m)^([^\W\d][\w -]{0,60}?) ?:(.*(?:\n(?:[ \t]+|- ).*)*)\n")
-_HEADING = re.compile(r"(?m)^# +(.+)")
+_USUAL_KEYS = ("memwiki", "title", "pinned", "tags", "aliases", "date", "status")
 _MARKER_LINE = re.compile(r"(?m)^<!-- memwiki:(?:begin|end)\b.*-->\n?")
 _LIST_ITEM = re.compile(r""""(?:\\.|[^"\\])*"|'(?:''|[^'])*'|[^,\s][^,]*""")
 
@@ -36,7 +37,9 @@ class Page:
 
     def text(self, key: str) -> str:
         written = self.entries.get(key, "").strip()
-        return _scalar(re.sub(r"\A[|>][+-]?\n", "", written))
+        if written[:1] == written[-1:] == '"' and written.count('"') == 2 and "\\" not in written:
+            return written[1:-1]  # as we write nearly all values, and far quicker
+        return written and _scalar(re.sub(r"\A[|>][+-]?\n", "", written))
 
     def flag(self, key: str) -> bool:
         return self.text(key).lower() in ("true", "yes", "on", "1")
@@ -50,8 +53,8 @@ class Page:
         return [_scalar(item.strip()) for item in _LIST_ITEM.findall(inside)]
 
     def title(self, path: str) -> str:
-        heading = _HEADING.search(self.body)
-        written = self.text("title") or (heading and heading[1].rstrip("# "))
+        headings = (span.title for span in spans(self.body) if span.level == 1)
+        written = self.text("title") or next(headings, "")
         return one_line(written or PurePosixPath(path).stem)
 
     @property
@@ -82,9 +85,13 @@ def parse_page(text: str) -> Page:
     match = _FRONT_MATTER.match(text)
     entries = {key.lower(): value for key, value in _ENTRY.findall(match[1])} if match else {}
     # Two rules with prose between them are Markdown, not front matter.
-    if not match or (match[1].strip() and not entries):
+    if not match or (_has_prose(match[1]) and entries.keys().isdisjoint(_USUAL_KEYS)):
         return Page("", text, {})
     return Page(match[1], text[match.end() :], entries)
+
+
+def _has_prose(front_matter: str) -> bool:
+    return any(line.strip()[:1] not in "#" for line in _ENTRY.sub("", front_matter).split("\n"))
 
 
 def read_page(path: Path) -> Page:

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
-from memwiki.core.files import write_record
+from memwiki.core.files import DRAFT_SUFFIX, write_record
 from memwiki.core.home import Home
 from memwiki.core.times import iso, parse_time
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.wiki import layout
+from memwiki.wiki.pages import parse_page
 from memwiki.wiki.records import read_fields
 from memwiki_hooks.files import names_in, read_json
+from memwiki_hooks.text import decode
 
 FORMAT = 1
 FOLDER = "purges"
@@ -90,10 +92,26 @@ def apply_new(home: Home) -> list[str]:
     for ledger in files_of(home, keys):
         ledger.unlink()
     doomed = [path for path, _ in layout.walk(home.wiki) if new.covering(path)]
+    # An edited derived page would be kept as a note, with what it quotes.
+    scopes = {layout.split(path)[0] for path in doomed}
+    doomed += [
+        path
+        for path, _ in layout.walk(home.wiki)
+        if layout.split(path)[0] in scopes
+        and layout.is_derived(path)
+        and _is_edited(home.wiki / path)
+    ]
+    for draft in home.wiki.rglob(f".*{DRAFT_SUFFIX}"):
+        draft.unlink(missing_ok=True)
     for path in doomed:
         layout.remove(home.wiki, path)
     write_record(home.wiki / _APPLIED, {"ids": [purge.id for purge in purges.all]})
     return doomed
+
+
+def _is_edited(derived: Path) -> bool:
+    page = parse_page(decode(derived.read_bytes()))
+    return page.text("derived") != page.version
 
 
 def _read(path: Path) -> Purge:

@@ -24,7 +24,9 @@ def spans(text: str) -> Iterator[Span]:
         level = len(heading["level"])
         following = (headings[at] for at in range(index + 1, len(headings)))
         end = next((it.start() for it in following if len(it["level"]) <= level), len(text))
-        yield Span(heading["title"].rstrip("# \t"), level, heading.start(), heading.end(), end)
+        title = heading["title"].strip()
+        title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
+        yield Span(title, level, heading.start(), heading.end(), end)
 
 
 def excerpt(text: str, titles: Iterable[str]) -> dict[str, str]:

@@ -19,6 +19,7 @@ _GENERAL = (
     "the and for with from into that this these those then than what where when which how can "
     "could would should will you your our was were are has have had not but all any some also now "
     "please let lets continue carry keep going resume pick left off back work working task finish "
+    "proceed step steps handoff okay yes thanks session previous stopped fortsetzen fortfahren "
     "yesterday earlier last again next about make add fix change update get use need want new "
     "code file files test tests bitte weiter weitermachen mach mit der die das den dem und wir"
 )

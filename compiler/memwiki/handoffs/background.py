@@ -1,0 +1,74 @@
+"""What related handoffs add to one. Added when it is given, so that no page quotes another."""
+
+from collections.abc import Iterator
+
+from memwiki.digest.facts import Section
+from memwiki.handoffs.offers import Handoff
+from memwiki.wiki import sections
+from memwiki.wiki.generated import current_text
+from memwiki_hooks.briefing.compose import cut
+
+_INHERITED = (Section.GOAL, Section.CONSTRAINTS, Section.DEAD_ENDS, Section.DECISIONS)
+_BESIDE_WRITTEN = (
+    Section.GOAL,
+    Section.CONSTRAINTS,
+    Section.CHECKS,
+    Section.FILES,
+    Section.COMMITS,
+)
+_SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
+_SAME_TURN_SECONDS = 300
+_FIRST_ANCESTORS, _LAST_ANCESTORS = 2, 5
+_LARGEST_WRITTEN = 1500
+
+
+def compiled_twin(handoff: Handoff, handoffs: list[Handoff]) -> Handoff | None:
+    """The compiler's handoff of the session that wrote this one."""
+    session = handoff.entry.session if handoff.entry.written else ""
+    return next(
+        (it for it in handoffs if not it.entry.written and it.entry.session == session != ""), None
+    )
+
+
+def background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
+    parts = []
+    for heading, texts in _sources(handoff, handoffs):
+        news = {title: text for title, text in texts.items() if text not in said}
+        said += "".join(news.values())
+        parts += [f"## {heading}"] if news else []
+        parts += [f"{title}:\n{text}" for title, text in news.items()]
+    return "\n\n".join(parts)
+
+
+def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, dict[str, str]]]:
+    if twin := compiled_twin(handoff, handoffs):
+        went_on = twin.entry.updated > handoff.entry.updated + _SAME_TURN_SECONDS
+        heading = "The session went on after this" if went_on else "As recorded in that session"
+        yield heading, _excerpt(twin, _SINCE_WRITTEN * went_on + _BESIDE_WRITTEN)
+    line = _ancestors(twin or handoff, handoffs)
+    # The first sessions set the goal, so they come first and are the last to be cut.
+    for session in line[:_FIRST_ANCESTORS] + line[_FIRST_ANCESTORS:][-_LAST_ANCESTORS:]:
+        texts: dict[str, str] = {}
+        for it in session:
+            if not it.entry.written:
+                texts |= _excerpt(it, _INHERITED)
+            elif it.state != "closed" and not it.entry.minor:
+                texts.setdefault(
+                    "Its written handoff", cut(it.page.prose.lstrip("# "), _LARGEST_WRITTEN)
+                )
+        yield f"Carried over from “{session[0].entry.title}”", texts
+
+
+def _ancestors(handoff: Handoff, handoffs: list[Handoff]) -> list[list[Handoff]]:
+    """The handoffs of each session that this one carries on, oldest session first."""
+    line: list[list[Handoff]] = []
+    seen, key = {handoff.entry.session, ""}, handoff.entry.continues
+    while key not in seen and (session := [it for it in handoffs if it.entry.session == key]):
+        seen.add(key)
+        line.insert(0, session)
+        key = max(it.entry.continues for it in session)
+    return line
+
+
+def _excerpt(handoff: Handoff, titles: tuple[Section, ...]) -> dict[str, str]:
+    return sections.excerpt(current_text(handoff.page), titles)
