@@ -76,11 +76,15 @@ class Service(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answer = message(handoff())
-        self.requests, self.keys = [], []
+        self.requests, self.headers = [], []
         self.closing = threading.Event()
 
     def reply(self, **fields):
         self.answer = message(handoff(**fields))
+
+    @property
+    def keys(self):
+        return [it["authorization"].removeprefix("Bearer ") for it in self.headers]
 
     @property
     def last_data(self):
@@ -90,7 +94,7 @@ class Service(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         service = self.server
-        service.keys.append(self.headers["authorization"].removeprefix("Bearer "))
+        service.headers.append(self.headers)
         service.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         answer = service.answer
         status, headers, body = answer(service.last_data) if callable(answer) else answer

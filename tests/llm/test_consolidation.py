@@ -48,7 +48,8 @@ def test_the_variable_turns_it_on_and_off(service, shop, monkeypatch, configure)
     assert "anthropic or off" in refusal("status")
 
 
-def test_the_agents_key_goes_to_no_other_server(model, shop, configure, tmp_path):
+def test_the_agents_key_goes_to_no_other_server(model, shop, configure, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: dummy-agent-key")
     parser_session(shop)
     compile_()
     (tmp_path / "key").write_text("dummy-own-key\n")
@@ -56,6 +57,7 @@ def test_the_agents_key_goes_to_no_other_server(model, shop, configure, tmp_path
     parser_session(shop)
     compile_()
     assert model.keys == ["unused", "dummy-own-key"]
+    assert "dummy-agent-key" not in "".join(map(str, model.headers))
 
 
 def test_a_finished_session_is_polished_and_keeps_its_records(model, shop):

@@ -120,12 +120,14 @@ def _exchange(config: LlmConfig, request: Request[Reply], redact: Redact) -> "Me
             api_key=key, base_url=url, max_retries=0, timeout=None, open_telemetry=False
         )
         schema = anthropic.transform_schema(request.reply)
+        omitted = dict.fromkeys(_foreign_headers(config), anthropic.omit)
         async with client, asyncio.timeout(config.timeout_seconds):
             return await client.messages.create(
                 model=config.model,
                 max_tokens=request.most_tokens,
                 system=request.system,
                 messages=[{"role": "user", "content": request.message}],
+                extra_headers=omitted,
                 output_config={"format": {"type": "json_schema", "schema": schema}},
             )
 
@@ -167,6 +169,13 @@ def _endpoint(config: LlmConfig) -> tuple[str, str]:
             "The LLM is on but has no usable key. Set key_file under [llm], or ANTHROPIC_API_KEY."
         )
     return url or _ANTHROPIC, key
+
+
+def _foreign_headers(config: LlmConfig) -> list[str]:
+    """The SDK sends the headers meant for the agent's gateway to whichever server it is given."""
+    is_ours = config.key_file or config.base_url
+    lines = os.environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines() if is_ours else []
+    return [line.partition(":")[0].strip() for line in lines]
 
 
 def _refused(error: "APIStatusError", redact: Redact) -> MemwikiError:

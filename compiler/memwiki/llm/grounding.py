@@ -16,7 +16,9 @@ _NAME = re.compile(
 )
 _COMMIT = re.compile(r"\b(?=[0-9a-f]*\d)(?=[0-9a-f]*[a-f])[0-9a-f]{7,40}\b")
 _TALLY = re.compile(r"\b(\d+)(?: \w+)? (?:tests?|checks?|passed|passing|failed|failing|failures)\b")
-_ABOUT_CHECKS = re.compile(r"(?<![a-z])(?:py)?test|\b(?:suite|checks?|lint\w*|builds?|ci|mypy|ruff|tsc)\b")
+_ABOUT_CHECKS = re.compile(
+    r"(?<![a-z])(?:py)?test|\b(?:suite|checks?|lint\w*|builds?|ci|mypy|ruff|tsc)\b"
+)
 _FAILS = re.compile(r"\bfail|\bred\b|(?:not|n't|no longer|never) (?:yet )?(?:pass|succeed)\w*")
 _PASSES = re.compile(r"\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)\b")
 _NO_FAILURES = re.compile(r"\b(?:no|0|without|no longer) fail\w*")

@@ -24,7 +24,7 @@ _COMPLETION_SHARE = 0.4
 _LINKED_FROM_TOP = 3
 _LINK_SHARE = 0.12
 # A page that shares no word with the query is listed from this cosine on.
-_LEAST_LIKENESS = 0.3
+_LEAST_LIKENESS = 0.2
 # Candidates are found by the rarest words, until these have this many matches between them.
 _MOST_MATCHES = 4000
 
@@ -192,11 +192,15 @@ def _add_meaning(index: SearchIndex, found: dict[str, _Found], text: str, filter
             found.setdefault(entry.path, _Found(entry, {}, alike[entry.path].line))
     floor = min(alike[ranked[len(ranked) // 2]].cosine, _LEAST_LIKENESS)
     span = max(alike[ranked[0]].cosine - floor, 0.1)
+    leader = max(found.values(), key=lambda it: sum(it.signals.values()), default=None)
     for path, (entry, signals, *_) in found.items():
         is_embedded = path in alike and alike[path].version == entry.version
         # A page that still waits for its vectors is taken to mean what its words say.
         share = (alike[path].cosine - floor) / span if is_embedded else sum(signals.values())
         signals["meaning"] = vectors.WEIGHT * max(share, 0)
+    # Words are the surer evidence: the best match by text stays so if it has most of them.
+    if leader and leader.coverage >= 0.5:
+        leader.signals["meaning"] = vectors.WEIGHT
 
 
 def _add_neighbours(index: SearchIndex, found: dict[str, _Found], filters: Filters) -> None:
