@@ -3,8 +3,8 @@
     python -m tests.benchmarks.retrieval FILE.json [MODEL_FOLDER]
 
 Each conversation is a project and each of its sessions a note. The queries are the questions of
-categories 1 to 4 that have evidence, and a note is right if the evidence lies in it. With the folder
-of an embedding model, the queries are asked once more with vector search on.
+categories 1 to 4 that have evidence, and a note is right if the evidence lies in it. With the
+folder of an embedding model, the queries are asked once more with vector search on.
 """
 
 import json

@@ -8,6 +8,7 @@ from memwiki.core.config import VectorsConfig, save_settings
 from memwiki.search import vectors
 from memwiki.wiki.catalog import Catalog
 from tests.support import tools
+from tests.support.processes import eventually, processes_of, watcher
 from tests.support.sessions import Session, ask, compile_, files_below, refusal, run
 
 PARAPHRASE = "which relational database do we use"
@@ -98,6 +99,21 @@ def test_only_what_changed_is_embedded(embedded, home, model, shop):
     for file in home.cache.glob("catalog.*"):
         file.unlink()
     assert update() == 0
+
+
+def test_the_watcher_embeds(home, model):
+    save_settings(home, "vectors", {"enabled": True, "model": model})
+    with watcher("--no-site"):
+        assert eventually(lambda: found(PARAPHRASE)) == ["notes/orders.md"]
+
+
+def test_the_compile_that_a_write_starts_embeds(home, model, monkeypatch):
+    save_settings(home, "vectors", {"enabled": True, "model": model})
+    monkeypatch.setenv("MEMWIKI_AUTOCOMPILE", "1")
+    write("notes/look.md", "# Look\n\nLight colours.")
+    eventually(lambda: found(PARAPHRASE))
+    eventually(lambda: not processes_of(home))
+    assert found(PARAPHRASE) == ["notes/orders.md"]
 
 
 def test_a_page_is_judged_by_its_words_until_it_is_embedded(embedded):
