@@ -112,7 +112,8 @@ def with_front_matter(values: Mapping[str, Value | None], body: str, existing: s
     """A page's text. Of the `existing` front matter, comments and other keys stay as written."""
     kept = _ENTRY.sub(lambda entry: "" if entry[1].lower() in values else entry[0], existing)
     lines = [f"{key}: {_written(value)}\n" for key, value in values.items() if value]
-    return f"---\n{''.join(lines)}{kept}---\n{body}"
+    # Ours go last, so that a stray indented line cannot continue one of them.
+    return f"---\n{kept}{''.join(lines)}---\n{body}"
 
 
 def _written(value: Value) -> str:
