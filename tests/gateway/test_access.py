@@ -1,13 +1,14 @@
 """Who gets in: every route and tool against every kind of credential."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from memwiki.gateway import limits
 from memwiki.tools.toolbox import READING, WRITING
 from memwiki_hooks import health
-from tests.gateway.serving import gateway, token, write
+from tests.gateway.serving import Visitor, gateway, token, write
 from tests.support.sessions import ask, files_below, run
 
 CALLS = {
@@ -142,6 +143,7 @@ def test_nothing_of_another_project_shows_from_ones_own(web, home, wiki, routes,
         lists = ("projects", "pages", "recent", "handoffs", "search")
         shown += [web.api(it, q="quince database", scope="all", project=project) for it in lists]
         shown.append(web.api("pages/global/rules/style.md", project=project))
+        shown.append(web.api("pages/decisions/database.md", project=project))
         web.api(f"handoffs/{calls['close_handoff']['id']}", 404, project=project)
         for way in ways:
             address = f"/api/v1/pages/{way.replace('/', '%2F')}?project={project}"
@@ -205,6 +207,23 @@ def test_writes_are_redacted_attributed_and_audited(web, home, wiki):
     assert [it["outcome"] for it in refused] == ["refused"] * 2
     assert "Plum" not in run("token", "audit")
     assert not any(secret.encode() in it for it in files_below(home.root).values())
+
+
+def test_calls_at_once_each_keep_their_own_token(web, wiki):
+    secrets = {name: token(name, "--project", name, "--tools", "write") for name in wiki}
+    jobs = [(name, f"notes/{name}-{number}.md") for number in range(15) for name in wiki]
+
+    def write_as(name, path):
+        with Visitor(web.url).use(secrets[name]) as visitor:
+            return call_over_http(visitor, "write_page", {"path": path, "body": "# Mine"}).text
+
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        assert all("Wrote" in answer for answer in pool.map(write_as, *zip(*jobs, strict=True)))
+
+    audited = {(it["token"], it["project"], it["target"]) for it in ask("token", "audit")}
+    assert audited == {(name, wiki[name], path) for name, path in jobs}
+    for name, path in jobs:
+        assert ask("read-page", "--project", name, "--path", path)["agent"] == name
 
 
 def test_nothing_is_written_that_cannot_be_audited(web, home, wiki):

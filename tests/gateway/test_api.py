@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -79,6 +80,17 @@ def test_it_follows_hand_edits_and_ended_turns_and_outlives_its_cache(wiki, web,
     assert kinds() >= {"note", "session"}
 
 
+def test_searches_at_once_each_get_their_own_answer(wiki, web):
+    cases = [("shop", 200, "SQLite"), ("vault", 200, "Quince"), ("shoe", 404, "shoe")] * 30
+
+    def is_right(case):
+        project, status, words = case
+        return words in str(web.api("search", status, q="database", project=project))
+
+    with ThreadPoolExecutor(20) as pool:
+        assert all(pool.map(is_right, cases))
+
+
 @pytest.mark.parametrize("name", ["a b#c%d.md", "größe.md", "日本語.md", "it's.md"])
 def test_any_name_and_any_query_stay_text(wiki, web, name):
     write("shop", f"notes/{name}", '# <script>alert("x")</script>\n\nstd::vector')
@@ -106,6 +118,7 @@ def test_errors_are_json_with_a_remedy_and_without_paths(wiki, web, home, site):
         ("GET", "/api/v1/handoffs/none", 404, "state=all"),
         ("GET", "/api/v2/pages", 404, "openapi.json"),
         ("DELETE", "/api/v1/pages/decisions/database.md", 405, "read-only"),
+        ("POST", "/mcp", 415, "Content-Type"),
         ("POST", "/", 405, "read-only"),
         ("GET", "/.draft", 404, "Nothing"),
         ("GET", "/assets/..%2F..%2Fformat.json", 404, "Nothing"),

@@ -140,10 +140,12 @@ async def page(
 ) -> shapes.Page:
     """One page with its text."""
 
-    def whole(workspace: Workspace) -> shapes.Page:
+    def whole(opened: Workspace) -> shapes.Page:
+        workspace = library.with_default_project(opened)
         located = paths.for_reading(workspace.home.wiki, workspace.scopes, path)
         if not (workspace.home.wiki / located).is_file():
-            remedy = "Find its path with /search." if project else "Name its `project`."
+            is_unnamed = workspace.project is library.NO_PROJECT
+            remedy = "Name its `project`." if is_unnamed else "Find its path with /search."
             raise not_found(f"There is no page {path!r}. {remedy}")
         facts = _facts(workspace, knowledge.locate(workspace, path))
         return shapes.Page(**knowledge.read(workspace, path) | facts)

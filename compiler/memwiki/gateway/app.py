@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -55,21 +54,14 @@ def build(home: Home, config: Config, *, is_local_only: bool) -> Guard:
 
 def _routes(home: Home, config: Config, public: list[Route]) -> FastAPI:
     library = Library(home, config)
-    tools = RemoteServer(library, config)
-    # Without sessions, no call can ride on the credential of an earlier one.
-    mcp = tools.streamable_http_app(
-        stateless_http=True,
-        json_response=True,
-        # The guard checks Host and Origin, for this route as for all.
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
+    mcp = RemoteServer(library, config)
     failures = (Refusal, HTTPException, RequestValidationError, Exception)
     app = FastAPI(
         title="memwiki",
         version=version("memwiki"),
         summary="Read the memory that your coding agents share.",
-        routes=[*public, *mcp.routes],
-        lifespan=lambda _: tools.session_manager.run(),
+        routes=[*public, Route("/mcp", mcp)],
+        lifespan=lambda _: mcp.session_manager.run(),
         exception_handlers=dict.fromkeys(failures, _as_json),
         openapi_url=f"{api.PREFIX}/openapi.json",
         docs_url=None,  # its pages load scripts from a CDN

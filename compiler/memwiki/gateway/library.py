@@ -52,7 +52,7 @@ class Library:
 
     @contextmanager
     def open(self, grant: Grant, name: str | None, *, create: bool = False) -> Iterator[Workspace]:
-        """Without a name, `NO_PROJECT`. Only a `Refusal` comes out of it as a `MemwikiError`."""
+        """Without a name, `NO_PROJECT`. Errors leave it as a `Refusal`, which is safe to show."""
         projects = _Visible(self.home, grant)
         try:
             with Catalog.open(self.home) as catalog:
@@ -60,7 +60,7 @@ class Library:
                 config = self._config_for(grant)
                 whole = Workspace(self.home, config, catalog, projects, NO_PROJECT, None, sanitize)
                 self._keep_current(whole)
-                yield within(whole, name, create=create and grant.sees_all) if name else whole
+                yield _within(whole, name, create=create and grant.sees_all) if name else whole
         except Refusal:
             raise
         except MemwikiError as error:
@@ -100,7 +100,14 @@ class Library:
         return Refusal(HTTPStatus.BAD_REQUEST, message)
 
 
-def within(workspace: Workspace, name: str, *, create: bool = False) -> Workspace:
+def with_default_project(workspace: Workspace) -> Workspace:
+    """A remote client has no folder, so it must name its project unless it sees only one."""
+    if workspace.project is NO_PROJECT and len(projects := distinct(workspace.projects)) == 1:
+        return replace(workspace, project=projects[0])
+    return workspace
+
+
+def _within(workspace: Workspace, name: str, *, create: bool) -> Workspace:
     projects = workspace.projects
     if not (create or projects.named(name)):
         raise not_found(f"There is no project called {name!r}. {choices(projects)}")

@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import Tool
+from starlette.datastructures import Headers
+from starlette.types import Receive, Scope, Send
 
 from memwiki.core.config import Config
 from memwiki.core.errors import explain
 from memwiki.gateway import audit, library, limits
 from memwiki.gateway.grants import Grant
-from memwiki.gateway.refusals import forbidden, not_found, own_fault
+from memwiki.gateway.refusals import Refusal, forbidden, not_found, own_fault
 from memwiki.pipeline import handing_over
 from memwiki.pipeline.workspace import Workspace
 from memwiki.tools.server import rules, tools_of
@@ -54,6 +58,20 @@ class RemoteServer(MCPServer):
             middleware=[_note_caller],
             log_level="WARNING",
         )
+        self.streamable_http_app(
+            # Without sessions, no call can ride on the credential of an earlier one.
+            stateless_http=True,
+            json_response=True,
+            # The guard checks Host and Origin, for this route as for all.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_json = Headers(scope=scope).get("content-type", "").startswith("application/json")
+        if scope["method"] == "POST" and not is_json:  # the SDK would answer in plain text
+            cause = "MCP messages are JSON. Send `Content-Type: application/json`."
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, cause)
+        await self.session_manager.handle_request(scope, receive, send)
 
     async def list_tools(self) -> list[Tool]:
         return [it for it in await super().list_tools() if it.name in _call.get().grant.tools]
@@ -84,18 +102,13 @@ class RemoteServer(MCPServer):
 
     @contextmanager
     def _open(self, name: str | None, create: bool) -> Iterator[Workspace]:
-        """A remote client has no folder, so it names its project unless it sees only one."""
         call = _call.get()
         with self._library.open(call.grant, name, create=create) as opened:
-            workspace = opened if name else _only_project(opened)
+            workspace = library.with_default_project(opened)
+            if workspace.project is library.NO_PROJECT:
+                raise not_found(f"Name a project in `project`. {library.choices(opened.projects)}")
             call.facts["project"] = workspace.project.folder
             yield workspace
-
-
-def _only_project(workspace: Workspace) -> Workspace:
-    if len(projects := library.distinct(workspace.projects)) != 1:
-        raise not_found(f"Name a project in `project`. {library.choices(workspace.projects)}")
-    return replace(workspace, project=projects[0])
 
 
 def _author(workspace: Workspace) -> Author:
