@@ -1,4 +1,7 @@
-"""`config.toml`, checked strictly: a misspelt setting must not pass for a default."""
+"""`config.toml`, checked strictly: a misspelt setting must not pass for a default.
+
+The docstrings and comments of the sections go into docs/reference.md.
+"""
 
 import dataclasses
 import os
@@ -17,74 +20,96 @@ from memwiki_hooks.text import decode
 
 @dataclass(frozen=True)
 class MachineConfig:
-    name: str = field(default_factory=system.host_name)
+    """This machine."""
+
+    name: str = field(
+        default_factory=system.host_name
+    )  # Shown on its sessions. By default the host name
 
 
 @dataclass(frozen=True)
 class CaptureConfig:
-    transcripts: bool = True
-    exclude: tuple[str, ...] = ()
+    """What is recorded. See privacy.md."""
+
+    transcripts: bool = True  # Read agents' transcripts for what hooks do not carry
+    exclude: tuple[str, ...] = ()  # Paths to leave out in every project
 
 
 @dataclass(frozen=True)
 class RedactConfig:
-    patterns: tuple[str, ...] = ()
-    allow: tuple[str, ...] = ()
-    personal: bool = False
+    """What is masked. See privacy.md."""
+
+    patterns: tuple[str, ...] = ()  # Further regular expressions to mask
+    allow: tuple[str, ...] = ()  # Suspected secrets that match one are kept
+    personal: bool = False  # Also mask e-mail addresses and phone numbers
 
 
 @dataclass(frozen=True)
 class SyncConfig:
-    remote: str = ""
-    endpoint: str = ""
-    profile: str = ""
-    read_only: bool = False
+    """The remote. See sync.md."""
+
+    remote: str = ""  # s3://BUCKET/PREFIX or file:///FOLDER
+    endpoint: str = ""  # The address of an S3 server other than AWS
+    profile: str = ""  # The AWS profile that holds the keys
+    read_only: bool = False  # Only pull
 
 
 @dataclass(frozen=True)
 class SiteConfig:
-    port: int = 8765
-    upload: bool = False
+    """The static site. See site.md."""
+
+    port: int = 8765  # For `compile --serve`
+    upload: bool = False  # Keep a copy of the site in the bucket
 
 
 @dataclass(frozen=True)
 class OAuthConfig:
-    issuer: str = ""
-    client_id: str = ""
-    allow: tuple[str, ...] = ()
-    projects: tuple[str, ...] = ()
-    tools: tuple[str, ...] = ("read",)
+    """Sign-in for chat clients. See gateway.md."""
+
+    issuer: str = ""  # Your OpenID Connect provider
+    client_id: str = ""  # memwiki's client there
+    allow: tuple[str, ...] = ()  # Who may sign in: addresses, or sub:ID
+    projects: tuple[str, ...] = ()  # What they see. Empty means all
+    tools: tuple[str, ...] = ("read",)  # What they may do
 
 
 @dataclass(frozen=True)
 class GatewayConfig:
-    url: str = ""
+    """The HTTP gateway. See gateway.md."""
+
+    url: str = ""  # Its public address, for OAuth
     oauth: OAuthConfig = field(default_factory=OAuthConfig)
 
 
 @dataclass(frozen=True)
 class SlotsConfig:
-    operator: str = ""
+    """Personal working notes. See pages.md."""
+
+    operator: str = ""  # Whose slots go into briefings here
 
 
 @dataclass(frozen=True)
 class McpConfig:
-    tools: tuple[str, ...] = ("read", "write")
-    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    wrap_up: tuple[str, ...] = DEFAULT_WORDS
+    """Agents' tools. See pages.md."""
+
+    tools: tuple[str, ...] = ("read", "write")  # Tools, or the groups read and write
+    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Own lists, by agent
+    wrap_up: tuple[str, ...] = DEFAULT_WORDS  # The words that end a piece of work
 
 
 @dataclass(frozen=True)
 class LlmConfig:
-    provider: str = ""
-    model: str = "claude-haiku-4-5"
-    base_url: str = ""
-    key_file: str = ""
-    daily_tokens: int = 500_000
-    timeout_seconds: int = 120
-    improve: bool = True
-    require_approval: bool = False
-    skip_projects: tuple[str, ...] = ()
+    """The optional model. See llm.md."""
+
+    provider: str = ""  # "anthropic" turns it on
+    model: str = "claude-haiku-4-5"  # Its name
+    base_url: str = ""  # Another server with the same API
+    key_file: str = ""  # A file that holds the key
+    daily_tokens: int = 500_000  # The cap for each machine
+    timeout_seconds: int = 120  # For a whole request
+    improve: bool = True  # Ask for proposals
+    require_approval: bool = False  # Hold every proposal
+    skip_projects: tuple[str, ...] = ()  # Projects whose text is never sent
 
     def __post_init__(self) -> None:
         if self.provider not in ("", "anthropic"):
@@ -97,12 +122,16 @@ class LlmConfig:
 
 @dataclass(frozen=True)
 class VectorsConfig:
-    enabled: bool = False
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    """Search by meaning. See llm.md."""
+
+    enabled: bool = False  # Needs the extra `vectors`
+    model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hub, or a folder
 
 
 @dataclass(frozen=True)
 class Config:
+    """All settings."""
+
     machine: MachineConfig = field(default_factory=MachineConfig)
     capture: CaptureConfig = field(default_factory=CaptureConfig)
     redact: RedactConfig = field(default_factory=RedactConfig)
