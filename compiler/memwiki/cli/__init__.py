@@ -30,6 +30,13 @@ SECTIONS = {
     "For tools that cannot read files": ["serve", "token"],
     "See what is going on": ["open", "status", "doctor", "probe"],
 }
+EXAMPLES = """\b
+Examples:
+  memwiki setup
+  memwiki handoff
+  memwiki search what did we decide about the database
+  memwiki write-page --path decisions/database.md --pinned --body "# We use SQLite"
+"""
 
 
 class Commands(click.Group):
@@ -47,7 +54,7 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section, names in SECTIONS.items():
             commands = ((name, self.get_command(ctx, name)) for name in names)
-            rows = [(name.ljust(16), it.get_short_help_str(70)) for name, it in commands if it]
+            rows = [(name.ljust(16), it.get_short_help_str(78)) for name, it in commands if it]
             with formatter.section(section):
                 formatter.write_dl(rows)
 
@@ -60,7 +67,11 @@ class Commands(click.Group):
             raise click.ClickException(explain(error)) from None
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=EXAMPLES,
+)
 @click.version_option(package_name="memwiki")
 def memwiki() -> None:
     """A shared memory for coding agents."""

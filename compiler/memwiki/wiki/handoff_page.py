@@ -1,6 +1,5 @@
 """A digest as a handoff: the facts that fit, under their headings."""
 
-import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby, pairwise
 
@@ -15,7 +14,6 @@ from memwiki.wiki.render import render
 from memwiki_hooks.text import size
 
 LARGEST_HANDOFF = 6000
-_OWN_LABEL = re.compile(r"(?i)\A(?:next(?: steps?)?|open questions?|decision|note): +(?=.{12})")
 _ONE_LINE_PER_TURN = (Section.GOAL, Section.CURRENT, Section.STORY)
 
 
@@ -57,7 +55,7 @@ def _lines(section: Section, facts: list[Fact]) -> list[str]:
         return [_exchange([fact]) for fact in facts]
     if section in _ONE_LINE_PER_TURN:
         return [_exchange(list(turn)) for _, turn in groupby(facts, lambda fact: fact.turn)]
-    return [as_text(_OWN_LABEL.sub("", fact.text)) for fact in facts]
+    return [as_text(fact.text) for fact in facts]
 
 
 def _exchange(facts: list[Fact]) -> str:

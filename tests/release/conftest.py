@@ -1,0 +1,18 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.sessions import repository
+
+RELEASED = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def released(home, tmp_path, monkeypatch):
+    """A data folder and a remote as the first release wrote them, and a clone of their project."""
+    shutil.copytree(RELEASED / "home", home.root)
+    shutil.copytree(RELEASED / "bucket", tmp_path / "bucket")
+    monkeypatch.setenv("MEMWIKI_REMOTE", (tmp_path / "bucket").as_uri())
+    monkeypatch.chdir(clone := repository(tmp_path / "clone", "https://example.org/team/shop"))
+    return clone

@@ -1,0 +1,82 @@
+"""Writes docs/reference.md from the commands and the settings: python -m tests.release.reference"""
+
+import dataclasses
+import inspect
+import json
+import re
+
+import click
+
+from memwiki.cli import SECTIONS, memwiki
+from memwiki.core.config import Config
+from tests.support.tools import REPOSITORY
+
+FILE = REPOSITORY / "docs" / "reference.md"
+INTRODUCTION = """\
+# Reference
+
+Generated from the code. Commands act on the current folder's project, or on `--project NAME`. An
+error is one line on standard error, with status 1; a mistake in the arguments has status 2.
+
+For completion, add `eval "$(_MEMWIKI_COMPLETE=bash_source memwiki)"` to your shell's start-up file,
+with `zsh_source` or `fish_source` for those shells.
+
+| Variable | Effect |
+|---|---|
+| `MEMWIKI_HOME` | The data folder |
+| `MEMWIKI_REMOTE`, `AWS_ENDPOINT_URL`, `AWS_PROFILE` | Override `[sync]` |
+| `MEMWIKI_AUTOCOMPILE=0` | Hooks and commands start no detached compile |
+| `MEMWIKI_DISABLE=1` | Hooks do nothing |
+| `MEMWIKI_LLM_PROVIDER` | Overrides `[llm] provider` |
+| `MEMWIKI_AUTH_TOKEN`, `MEMWIKI_OAUTH_CLIENT_SECRET` | The gateway's secrets |
+| `NO_COLOR` | No colours, as in a pipe |
+"""
+
+
+def commands(group=memwiki, parent=None, names=None):
+    """Each command's context, with those of its subcommands."""
+    parent = parent or click.Context(
+        group, info_name="memwiki", terminal_width=100, **group.context_settings
+    )
+    for name in names or group.list_commands(parent):
+        command = group.get_command(parent, name)
+        yield (context := click.Context(command, parent, name))
+        if isinstance(command, click.Group):
+            yield from commands(command, context)
+
+
+def settings(section=Config, prefix=""):
+    """Each section's name and docstring, and its settings with their defaults and comments."""
+    comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(section)))
+    values = {field.name: getattr(section(), field.name) for field in dataclasses.fields(section)}
+    if comments:
+        own = {name: it for name, it in values.items() if not dataclasses.is_dataclass(it)}
+        yield prefix[:-1], section.__doc__, [(name, it, comments[name]) for name, it in own.items()]
+    for name, value in values.items():
+        if dataclasses.is_dataclass(value):
+            yield from settings(type(value), f"{prefix}{name}.")
+
+
+def reference():
+    parts = [INTRODUCTION.rstrip()]
+    for title, names in SECTIONS.items():
+        parts.append(f"## {title}")
+        for context in commands(names=names):
+            text = re.sub(r"\n +(?:-h, )?--help .*", "", context.get_help()).removesuffix(
+                "\n\nOptions:"
+            )
+            parts.append(f"### {context.command_path.removeprefix('memwiki ')}\n\n```\n{text}\n```")
+    parts.append("## Settings\n\nIn `config.toml` in the data folder. These are the defaults.")
+    for name, summary, entries in settings():
+        lines = [
+            f"{key} = {json.dumps('HOST' if name == 'machine' else default)}".ljust(38)
+            + f"# {comment}"
+            for key, default, comment in entries
+        ]
+        parts.append(re.sub(r"(\w+\.md)", r"[\1](\1)", summary))
+        parts.append("\n".join(["```toml", f"[{name}]", *lines, "```"]))
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    FILE.write_text(reference(), "utf-8")
