@@ -5,7 +5,7 @@ import pytest
 from memwiki.digest.timeline import merge
 from memwiki_hooks import spool
 from tests.e2e.machines import Machine, memory_in
-from tests.support.clients import CLIENTS, PROGRAMS
+from tests.support.clients import CLIENTS, FURTHER_CLIENTS, PROGRAMS
 from tests.support.model import Step
 from tests.support.offline import offline
 
@@ -13,6 +13,8 @@ PROMPT = "Make the date parser accept ISO week numbers."
 FAILING = "echo no leap weeks; exit 3"
 REMARK = "The regex did not work because it cannot tell leap weeks apart, so I reverted it."
 ANSWER = "The parser is not finished.\n\nNext step: build the date with date.fromisocalendar."
+WORK = [Step(run=FAILING), Step(REMARK, run=FAILING), Step(run="true")]
+STORY = [PROMPT, (FAILING, False), REMARK, (FAILING, False), ("true", True), ANSWER]
 
 
 def pin(machine, name, text):
@@ -25,30 +27,42 @@ def story(observations):
     return [it.get("text") or (it["command"], it["ok"]) for it in events]
 
 
-@pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
-@offline(*PROGRAMS)
-def test_capture_briefing_mcp_import_and_uninstall(tmp_path, client):
+def installed(tmp_path, client):
     machine = Machine(tmp_path / "Test User's (work)", client, MEMWIKI_AUTOCOMPILE="0")
-    agent, name = machine.agent, client.name
-    machine.memwiki("install-hooks", "--agent", name, "--apply")
-    machine.memwiki("install-mcp", "--client", name, "--apply")
-    agent.trust_hooks()
+    machine.memwiki("install-hooks", "--agent", client.name, "--apply")
+    machine.memwiki("install-mcp", "--client", client.name, "--apply")
+    machine.agent.trust_hooks()
     pin(machine, "weeks", "Weeks start on Monday.")
+    return machine
 
-    script = [Step(run=FAILING), Step(REMARK, run=FAILING), Step(run="true"), Step(ANSWER)]
-    requests = agent.ask(PROMPT, script)
+
+def check_capture_and_import(machine, tmp_path):
+    """Hooks and the transcript alone tell the same story. Returns the session's id."""
+    name = machine.agent.name
     machine.memwiki("compile", "--no-site")
     session, observations = machine.observed(name)
-    told = [PROMPT, (FAILING, False), REMARK, (FAILING, False), ("true", True), ANSWER]
-    assert story(observations) == told
-    assert all(memory_in(request).count("Weeks start on Monday") == 1 for request in requests)
+    assert story(observations) == STORY
 
-    # The same story, from the transcript alone.
-    imported = Machine(tmp_path / "import", client, MEMWIKI_AUTOCOMPILE="0")
+    imported = Machine(tmp_path / "import", type(machine.agent), MEMWIKI_AUTOCOMPILE="0")
     imported.agent.env["HOME"] = str(machine.home)
     assert imported.memwiki("import") == "Imported 1 session.\n"
     assert imported.observed(name)[0] == session
-    assert story(imported.observed(name)[1]) == told
+    assert story(imported.observed(name)[1]) == STORY
+    assert [it.name for it in (imported.data / "wiki" / "projects").iterdir()] == [
+        it.name for it in (machine.data / "wiki" / "projects").iterdir()
+    ]
+    return session
+
+
+@pytest.mark.parametrize("client", CLIENTS, ids=lambda client: client.name)
+@offline(*PROGRAMS)
+def test_capture_briefing_mcp_import_and_uninstall(tmp_path, client):
+    machine = installed(tmp_path, client)
+    agent = machine.agent
+
+    requests = agent.ask(PROMPT, [*WORK, Step(ANSWER)])
+    assert all(memory_in(request).count("Weeks start on Monday") == 1 for request in requests)
+    session = check_capture_and_import(machine, tmp_path)
 
     # Resumed, and without the flag that skips approvals.
     pin(machine, "years", "Years have four digits.")
@@ -71,3 +85,19 @@ def test_capture_briefing_mcp_import_and_uninstall(tmp_path, client):
     assert "write_page" not in request
     assert memory_in(request) == ""
     assert spool.pending(str(machine.data)) == []
+
+
+@pytest.mark.parametrize("client", FURTHER_CLIENTS, ids=lambda client: client.name)
+@offline(*(client.program() for client in FURTHER_CLIENTS))
+def test_one_session_of_a_further_agent(tmp_path, client):
+    machine = installed(tmp_path, client)
+    # Some of them run Claude Code's and Cursor's hooks as well.
+    machine.memwiki("install-hooks", "--agent", "claude-code", "--agent", "cursor", "--apply")
+
+    write = machine.agent.use("write_page", path="notes/zones.md", body="Zones are ignored.")
+    requests = machine.agent.ask(PROMPT, [*WORK, *write, Step(ANSWER)])
+
+    assert memory_in(requests[1]).count("Weeks start on Monday") == 1
+    assert "Zones are ignored." in machine.memwiki("read-page", "--path", "notes/zones.md")
+    check_capture_and_import(machine, tmp_path)
+    assert len(list((machine.data / "ledger").iterdir())) == 1

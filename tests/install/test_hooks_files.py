@@ -58,12 +58,21 @@ def test_a_foreign_hook_with_our_name_stays_and_comes_first(home, install, setti
     assert second["hooks"][0]["command"] == hook_command(home, "claude-code", "SessionStart")
 
 
-@pytest.mark.parametrize("agent", agents.known_agents(), ids=lambda agent: agent.name)
-def test_a_file_that_we_created_is_strict_json_and_goes_again(cli, install, agent):
-    install(agent.name)
-    assert list(json.loads(Path(agent.hooks_file()).read_text())["hooks"]) == list(agent.events)
+@pytest.mark.parametrize("name", ["claude-code", "codex", "cursor", "gemini-cli", "copilot"])
+def test_a_file_that_we_created_is_private_strict_json_and_goes_again(cli, install, name):
+    agent = agents.find(name)
+    path = Path(agent.hooks_file())
+    install(name)
+    assert list(json.loads(path.read_text())["hooks"]) == list(agent.events)
+    assert path.stat().st_mode & 0o777 == 0o600
     cli("uninstall", "--apply")
-    assert not Path(agent.hooks_file()).exists()
+    assert not path.exists()
+
+
+def test_the_installed_command_is_the_same_in_every_version(home):
+    launcher = home.bin / "memwiki-hook"
+    expected = f"test ! -x {launcher} || exec {launcher} codex Stop"
+    assert hook_command(home, "codex", "Stop") == expected
 
 
 def test_uninstall_keeps_what_was_added_after_the_install(cli, install, settings_file):

@@ -1,5 +1,6 @@
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +11,12 @@ from memwiki.core.config import SyncConfig, load_config
 from memwiki.install.inspection import inspect
 from memwiki.install.integrations import integrations_of
 from memwiki_hooks import agents
+from tests.support.recordings import RECORDINGS
 
 
 @pytest.fixture(autouse=True)
 def no_agent_on_the_path(monkeypatch, tmp_path):
+    (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))
 
 
@@ -49,16 +52,29 @@ def test_yes_installs_into_the_agents_found_and_explains_trust(cli, home):
     assert home.root.stat().st_mode & 0o777 == 0o700
 
 
-@pytest.mark.usefixtures("two_agents")
-def test_at_a_terminal_each_agent_is_asked_about(home):
+def at_a_terminal(keys, *options):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"n\ny\n")
-    subprocess.run(
-        [sys.executable, "-m", "memwiki", "setup"], stdin=terminal, timeout=60, check=True
-    )
+    os.write(keyboard, keys)
+    command = [sys.executable, "-m", "memwiki", "setup", *options]
+    subprocess.run(command, stdin=terminal, timeout=60, check=True)
     os.close(keyboard)
     os.close(terminal)
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_at_a_terminal_each_agent_is_asked_about(home):
+    at_a_terminal(b"n\ny\n")
     assert installed(home) == ["codex"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "options", "sessions"), [(b"n\ny\n", [], 1), (b"n\n\n", [], 0), (b"y\n", ["--yes"], 0)]
+)
+def test_past_sessions_are_imported_only_when_asked_and_agreed(home, keys, options, sessions):
+    (folder := Path.home() / ".claude" / "projects" / "shop").mkdir(parents=True)
+    shutil.copy(RECORDINGS / "claude-code" / "bugfix.transcript.jsonl", folder)
+    at_a_terminal(keys, *options)
+    assert len(list(home.ledger.glob("*.jsonl"))) == sessions
 
 
 @pytest.mark.usefixtures("two_agents")

@@ -139,9 +139,11 @@ class Model(ThreadingHTTPServer):
 
     def answer(self, request):
         text = json.dumps(request, ensure_ascii=False)
-        has_tools = "input" in request or request.get("tools")
+        tools = json.dumps(request.get("tools") or "")
+        has_tools = "input" in request or (tools != '""' and "session_title" not in tools)
         if not has_tools or any(words in text for words in _ASKING_FOR_A_SUMMARY):
-            return Step(SUMMARY)  # requests for titles and summaries are no part of the script
+            # No part of the script. Qwen Code takes the tokens as what the summary saves.
+            return Step(SUMMARY, tokens=50_000)
         self.requests.append(text)
         return self.remaining.pop(0) if self.remaining else Step("The script has ended.")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memwiki.core.home import Home
-from memwiki.install import jsonc
+from memwiki.install import jsonc, toml_text
 from memwiki.install.launcher import HOOK_LAUNCHER, hook_command, is_hook_command, launcher_path
 from memwiki.install.part import Part, list_at, table_at
 from memwiki_hooks.agents import Agent, items, string
@@ -14,9 +14,62 @@ from memwiki_hooks.agents import Agent, items, string
 
 def hook_parts(home: Home, agent: Agent) -> list[Part]:
     commands = {event: hook_command(home, agent.name, event) for event in agent.events}
+    parts: list[Part] = []
     if files := agent.own_files(str(launcher_path(home)), commands):
-        return [OwnFile(Path(path), text) for path, text in files.items()]
-    return [JsonHooks(home, agent)] if agent.hooks_name else []
+        parts += [OwnFile(Path(path), text) for path, text in files.items()]
+    elif agent.hooks_name.endswith(".toml"):
+        entries = [agent.hook_entry(event, command) for event, command in commands.items()]
+        parts.append(TomlHooks(Path(agent.hooks_file()), entries))
+    elif agent.hooks_name:
+        parts.append(JsonHooks(home, agent))
+    if permit := agent.hooks_permit():
+        parts.append(Permit(Path(permit[0]), *permit[1:]))
+    return parts
+
+
+@dataclass(frozen=True)
+class TomlHooks:
+    """`[[hooks]]` tables, each of which names its event."""
+
+    path: Path
+    entries: list[dict[str, Any]]
+
+    def is_in(self, text: str) -> bool:
+        return bool(_commands_in(toml_text.loads(text)))
+
+    def added_to(self, text: str) -> str:
+        if _commands_in(toml_text.loads(text)) == _commands_in({"hooks": self.entries}):
+            return text
+        return toml_text.put(self.removed_from(text), ("hooks",), self.entries)
+
+    def removed_from(self, text: str) -> str:
+        text = toml_text.without_sections(text, lambda section: bool(_commands_in(section)))
+        if self.is_in(text):
+            raise ValueError("our hooks are written inline, not as tables")
+        return text
+
+
+def _commands_in(settings: dict[str, Any]) -> list[str]:
+    commands = (string(entry, "command") for entry in items(settings, "hooks"))
+    return sorted(filter(is_hook_command, commands))
+
+
+@dataclass(frozen=True)
+class Permit:
+    """A setting under our own name. Once it is there, it is the user's to change."""
+
+    path: Path
+    location: tuple[str, ...]
+    value: dict[str, Any]
+
+    def is_in(self, text: str) -> bool:
+        return self.location[-1] in table_at(jsonc.loads(text), self.location[:-1])
+
+    def added_to(self, text: str) -> str:
+        return text if self.is_in(text) else jsonc.put(text, self.location, self.value)
+
+    def removed_from(self, text: str) -> str:
+        return jsonc.drop(text, self.location)
 
 
 @dataclass(frozen=True)
@@ -54,7 +107,7 @@ class Hook:
 
 def our_hooks(text: str, agent: Agent) -> list[Hook]:
     """The hooks that memwiki installed, from whichever data folder."""
-    return [hook for hook in _all_hooks(text, agent.hooks_key) if is_hook_command(hook.command)]
+    return [hook for hook in _all_hooks(text, agent.hooks_key()) if is_hook_command(hook.command)]
 
 
 def _all_hooks(text: str, key: tuple[str, ...]) -> Iterator[Hook]:
@@ -112,7 +165,7 @@ class JsonHooks:
             if hook.event == event:
                 location = (*hook.location, "command")
                 return text if hook.command == command else jsonc.replace(text, location, command)
-        key, entry = (*self.agent.hooks_key, event), self.agent.hook_entry(event, command)
+        key, entry = (*self.agent.hooks_key(), event), self.agent.hook_entry(event, command)
         if list_at(jsonc.loads(text), key) is None:
             return jsonc.put(text, key, [entry])
         return jsonc.append(text, key, entry)

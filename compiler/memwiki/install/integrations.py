@@ -1,5 +1,6 @@
 """The two ways in which memwiki is wired into another program: hooks and MCP."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,4 +41,4 @@ def integrations_of(home: Home, client: Client) -> list[Integration]:
 
 
 def is_present(client: Client) -> bool:
-    return bool(client.program and shutil.which(client.program)) or Path(client.folder()).is_dir()
+    return bool(client.program and shutil.which(client.program)) or os.path.isdir(client.folder())

@@ -23,14 +23,23 @@ def obstacles(agent: Agent, text: str) -> list[Fault]:
     return list(check(agent, Path(agent.hooks_file()), text)) if check else []
 
 
-def _claude_code(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
+def _strict_json(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
     if not _is_strict_json(text.removeprefix("\ufeff")):
         yield (
-            f"Claude Code ignores all of {path}, because it has comments or trailing commas",
+            f"{agent.title} ignores all of {path}, because it has comments or trailing commas",
             "Remove them.",
         )
+    yield from _all_disabled(agent, path, text)
+
+
+def _all_disabled(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
     if jsonc.loads(text).get("disableAllHooks") is True:
         yield f"disableAllHooks is set in {path}", "Remove that setting."
+
+
+def _gemini_cli(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
+    if mapping(jsonc.loads(text), "hooksConfig").get("enabled") is False:
+        yield f"hooksConfig.enabled is false in {path}", "Remove that setting."
 
 
 def _codex(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
@@ -101,6 +110,9 @@ def _is_strict_json(text: str) -> bool:
 
 
 _CHECKS: dict[str, Callable[[Agent, Path, str], Iterator[Fault]]] = {
-    "claude-code": _claude_code,
+    "claude-code": _strict_json,
     "codex": _codex,
+    "copilot": _strict_json,
+    "gemini-cli": _gemini_cli,
+    "qwen-code": _all_disabled,
 }

@@ -6,7 +6,6 @@ Every function raises `ValueError` for text that it cannot read or edit.
 import re
 import tomllib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -51,18 +50,23 @@ def drop(text: str, location: tuple[str, ...]) -> str:
 
 def without_sections(text: str, is_unwanted: Callable[[dict[str, Any]], bool]) -> str:
     """`is_unwanted` gets each header with its keys, read as a document of their own."""
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    mark, end = "\ufeff" if text.startswith("\ufeff") else "", newline(text)
     kept, *sections = _HEADER.split(text.removeprefix(mark))
-    for section in sections:
-        with suppress(ValueError):  # what looked like a header lay within a string or an array
-            if is_unwanted(loads(section)):
-                loads(kept)
-                remarks = _TRAILING_REMARKS.search(section)  # they belong to what follows
-                following = remarks[0] if remarks else ""
-                is_last = section is sections[-1]
-                if is_last or kept.endswith(newline(text) * 2):
-                    kept = kept.removesuffix(newline(text))
-                kept += following
-                continue
-        kept += section
+    for number, section in enumerate(sections, 1):
+        # What looks like a header may lie within a string or an array.
+        if not (_is_whole(section) and is_unwanted(loads(section)) and _is_whole(kept)):
+            kept += section
+            continue
+        if number == len(sections) or kept.endswith(end * 2):
+            kept = kept.removesuffix(end)  # the one that `put` added
+        if remarks := _TRAILING_REMARKS.search(section):  # they belong to what follows
+            kept += remarks[0]
     return mark + kept
+
+
+def _is_whole(text: str) -> bool:
+    try:
+        loads(text)
+    except ValueError:
+        return False
+    return True

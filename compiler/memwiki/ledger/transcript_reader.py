@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from memwiki.core.times import parse_time
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
 from memwiki_hooks.observation import Json, Observation
@@ -28,6 +27,7 @@ class TranscriptReader:
     ) -> None:
         self.path = path
         self.format = format
+        format.locate(path)
         self.skipped_lines = 0
         self._on_progress = on_progress
         # A file that has shrunk was rewritten. Ids keep a second reading from adding anything.
@@ -44,7 +44,7 @@ class TranscriptReader:
         """`at` stands in for the time of the rows before the first one that has its own."""
         folders: dict[str, str] = {}
         for line, row in self.rows():
-            at = parse_time(row.get("timestamp", "")) or at
+            at = self.format.time_of(row) or at
             try:
                 drafts = list(self.format.read(row))
             except UnknownRow:

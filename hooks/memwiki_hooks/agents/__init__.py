@@ -55,7 +55,6 @@ class Agent(Client):
     reply_holds_remarks = False  # its last message comes with all that it said in the turn
 
     hooks_name = "settings.json"  # empty if there is nothing to install
-    hooks_key: tuple[str, ...] = ("hooks",)  # leads to the events in that file
 
     resume_with = ""  # the argument before a session's id
     yolo_flag = ""  # skips every approval; empty also for an agent that never asks
@@ -84,6 +83,14 @@ class Agent(Client):
     def hooks_file(self) -> str:
         return os.path.join(self.folder(), self.hooks_name)
 
+    def hooks_key(self) -> tuple[str, ...]:
+        """What leads to the events in that file."""
+        return ("hooks",)
+
+    def hooks_permit(self) -> tuple[str, tuple[str, ...], Json] | None:
+        """A file, a place in it, and the setting there without which our hooks would not run."""
+        return None
+
     def empty_hooks_file(self) -> Json:
         """What a new hooks file must hold beside the hooks."""
         return {}
@@ -111,12 +118,16 @@ def known_agents() -> list[Agent]:
 
 def known_clients() -> list[Client]:
     """The agents, and the programs that have MCP but no hooks."""
-    return [*known_agents()]
+    from memwiki_hooks.agents._mcp_only import CLIENTS
+
+    return [*known_agents(), *CLIENTS]
 
 
 def title_of(name: str) -> str:
-    agent = find(name)
-    return agent.title if agent else name
+    from memwiki_hooks.agents._mcp_only import CLIENTS
+
+    client = find(name) or next((client for client in CLIENTS if client.name == name), None)
+    return client.title if client else name
 
 
 # Payloads are foreign input: a field of the wrong type reads as an absent one.

@@ -11,18 +11,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memwiki_hooks.observation import Json
 
-# Whose hooks, who runs them, and what gives it away: a field, and a variable if that is not enough.
+# Who runs whose hooks, and the field or the variable that gives it away.
 _BORROWERS = (
-    ("claude-code", "cursor", "conversation_id", ""),
-    ("claude-code", "cursor", "cursor_version", ""),
-    ("claude-code", "copilot", "timestamp", "COPILOT_CLI"),
+    ("grok", ("claude-code", "cursor"), "hookEventName"),
+    ("cursor", ("claude-code",), "conversation_id"),
+    ("cursor", ("claude-code",), "cursor_version"),
+    ("copilot", ("claude-code",), "COPILOT_CLI"),
+    ("devin", ("claude-code",), "DEVIN_PROJECT_DIR"),
 )
 
 
 def real_sender(addressed: Agent, payload: Json) -> Agent | None:
     """None for an event that its sender also delivers through hooks of its own."""
-    for lender, name, key, variable in _BORROWERS:
-        if lender == addressed.name and key in payload and (not variable or variable in os.environ):
+    # An agent that was started from another one's shell has that one's variables too.
+    if os.environ.get(addressed.session_variable) == payload.get("session_id", ""):
+        return addressed
+    for name, lenders, sign in _BORROWERS:
+        if addressed.name in lenders and (sign in payload or sign in os.environ):
             sender = find(name) or addressed
             own_hooks = files.read_regular(sender.hooks_file(), 1_000_000) or b""
             return None if b"/bin/memwiki-hook" in own_hooks else sender

@@ -29,7 +29,7 @@ KINDS: dict[str, Kind] = {
 TIMEOUT_SECONDS = 10
 END_TIMEOUT_SECONDS = 3  # Codex warns about more
 
-_REPLY_KEYS = ("last_assistant_message", "text")
+_REPLY_KEYS = ("last_assistant_message", "lastAssistantMessage", "assistant_response", "text")
 _TEXT_KEYS: dict[Kind, tuple[str, ...]] = {
     "prompt": ("prompt", "text"),
     "compaction": ("compact_summary", "text"),
@@ -78,13 +78,13 @@ class ClaudeShaped(Agent):
         return draft
 
     def _tool_call(self, event: str, payload: Json) -> Observation:
-        error = string(payload, "error") or ("" if event.endswith("Failure") else None)
-        arguments = field(payload, "tool_input", "toolArgs")
-        result = field(payload, "tool_response", "tool_result", "toolResult")
-        call = self.describe_tool(
-            string(payload, "tool_name", "toolName"), arguments, result, error
-        )
-        return {"call": string(payload, "tool_call_id", "tool_use_id"), **call}
+        error = string(payload, "error") or string(payload.get("error"), "message")
+        failure = error if error or event.endswith("Failure") else None
+        name = string(payload, "tool_name", "toolName")
+        arguments = field(payload, "tool_input", "toolInput", "toolArgs")
+        result = field(payload, "tool_response", "tool_output", "tool_result", "toolResult")
+        call = string(payload, "tool_call_id", "tool_use_id", "toolUseId")
+        return {"call": call, **self.describe_tool(name, arguments, result, failure)}
 
     def reply(self, event: str, context: str, notice: str) -> str:
         # Codex drops the whole output for any other key.

@@ -12,12 +12,14 @@ if TYPE_CHECKING:
 
 # In lower case and without underscores.
 _NAMES: dict[Action, str] = {
-    "run": "bash shell powershell runshellcommand",
-    "edit": "edit multiedit write create replace writefile applypatch",
-    "read": "read readfile view",
-    "todos": "todowrite writetodos",
+    "run": "bash shell powershell exec execute executebash shellcommand runcommand runcommands "
+    "runshellcommand runterminalcommand",
+    "edit": "edit multiedit editor editfile write writefile writetofile fswrite create replace "
+    "strreplace searchreplace replacefilecontent multireplacefilecontent applypatch",
+    "read": "read readfile view viewfile",
+    "todos": "todowrite writetodos todolist",
 }
-_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path")
+_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "target_file")
 _TEXT_KEYS = ("output", "stdout", "stderr", "text", "content", "llmContent")
 _CODE_KEYS = ("exit_code", "exitCode")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
@@ -39,7 +41,9 @@ def describe(
     if failed:
         call["output"] = output.partition("\n")[0]  # the rest may quote a file
     if action == "todos":
-        call["todos"] = todo_list(items(arguments, "todos"), "content", "description")
+        call["todos"] = todo_list(items(arguments, "todos"), "content", "description", "title")
+        if not call["todos"]:  # it only read the list, or wrote it in a form unknown to us
+            return {"tool": name, "action": "other"}
     elif action != "other":
         patch = arguments if isinstance(arguments, str) else string(arguments, "patchText", "input")
         call["files"] = patched_files(patch) or [string(arguments, *_PATH_KEYS)]

@@ -20,6 +20,7 @@ _KINDS: dict[str, Kind] = {
     "BeforeAgent": "prompt",
     "AfterTool": "tool",
     "AfterAgent": "reply",
+    "PreCompress": "compaction",
     "SessionEnd": "end",
 }
 
@@ -37,7 +38,7 @@ class GeminiCli(ClaudeShaped):
     events = tuple(_KINDS)
     # It glues start output to the first prompt, and drops both when the session is resumed.
     listens_at = ("prompt",)
-    # Its event for compression comes before every request, and none follows a real one.
+    restarts_after_compaction = False
     compaction_mark = f'"text":"{SUMMARY_ACKNOWLEDGED}"'.encode()
     reply_holds_remarks = True
 
@@ -50,9 +51,11 @@ class GeminiCli(ClaudeShaped):
 
     def hook_entry(self, event: str, command: str) -> Json:
         handler = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * 1000}
-        return {"hooks": [handler]}
+        return {**({"matcher": "manual"} if event == "PreCompress" else {}), "hooks": [handler]}
 
     def observe(self, event: str, payload: Json) -> Observation | None:
+        if payload.get("trigger") == "auto":
+            return None  # sent before every request, whether or not anything is compressed
         return super().observe(event, {**payload, "text": payload.get("prompt_response")})
 
     def describe_tool(

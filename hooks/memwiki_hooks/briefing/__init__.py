@@ -23,7 +23,7 @@ def brief(settings: Settings, agent: Agent, event: Observation, cwd: str) -> tup
     if "subagent" in event:
         return "", ""
     path = os.path.join(memory_folder(settings.home), f"{event['agent']}-{event['session']}.json")
-    stored = files.read_json(path) or {}
+    stored = files.read_json(path)
     memory, answers = dict(stored), []
     reason = _reason_to_brief(agent, event, memory)
     if agent.compaction_mark and _was_compacted(agent, event, memory):
@@ -67,7 +67,9 @@ def _reason_to_brief(agent: Agent, event: Observation, memory: Json) -> str:
 
 
 def _was_compacted(agent: Agent, event: Observation, memory: Json) -> bool:
-    """Looks only at what the transcript has gained since the last prompt."""
+    """Whether the transcript has gained the mark of a compaction that no event told of."""
+    if event["kind"] == "compaction":
+        memory["announced"] = True
     if event["kind"] != "prompt" or not os.path.isfile(event.get("transcript", "")):
         return False
     try:
@@ -77,7 +79,7 @@ def _was_compacted(agent: Agent, event: Observation, memory: Json) -> bool:
             memory["searched"] = file.tell()
     except OSError:
         return False
-    return marks > 0
+    return marks > 0 and not memory.pop("announced", False)
 
 
 def memory_folder(home: str) -> str:

@@ -10,8 +10,9 @@ from tests.support.model import Step, scripted_model
 from tests.support.offline import is_offline
 
 # Only the pinned copies will do, never one that a developer has logged in to.
-_PROGRAMS = tools.TOOLS / "clients" / "node_modules" / ".bin"
-_NODE = tools.TOOLS / "node" / "bin"
+PACKAGES = tools.TOOLS / "clients" / "node_modules"
+_PROGRAMS = PACKAGES / ".bin"
+NODE = tools.TOOLS / "node" / "bin"
 _PATIENCE_SECONDS = 150
 DUMMY_KEY = "dummy-key-for-the-local-mock"
 
@@ -26,7 +27,7 @@ class Client:
     full_context = 126_000  # tokens
 
     def __init__(self, env, folder):
-        self.env = {**env, "PATH": os.pathsep.join([str(_PROGRAMS), str(_NODE), env["PATH"]])}
+        self.env = {**env, "PATH": os.pathsep.join([str(_PROGRAMS), str(NODE), env["PATH"]])}
         self.folder, self.adapter = folder, agents.find(self.name)
 
     @classmethod

@@ -38,7 +38,10 @@ class Codex(Client):
 
     def invocation(self, prompt, model_url, start, yolo):
         provider = f'model_providers.mock.base_url="{model_url}/v1"'
-        return ["exec", *start, "-c", provider, prompt], {"MOCK_API_KEY": DUMMY_KEY}
+        # Codex does not wait for a server to start, and the scripted model answers at once.
+        is_registered = "mcp_servers.memwiki" in self.config_file.read_text()
+        wait = ["-c", "mcp_servers.memwiki.required=true"] if is_registered else []
+        return ["exec", *start, "-c", provider, *wait, prompt], {"MOCK_API_KEY": DUMMY_KEY}
 
     def trust_hooks(self):
         """Record what "Trust all and continue" does, with the keys and hashes that Codex gives."""

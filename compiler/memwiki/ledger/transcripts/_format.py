@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from memwiki.core.times import parse_time
 from memwiki_hooks.agents import string
 from memwiki_hooks.agents._claude_shaped import ClaudeShaped
 from memwiki_hooks.observation import Json, Observation
@@ -50,6 +51,14 @@ class TranscriptFormat(ABC):
     def recognises(row: Json) -> bool:
         """Whether only this agent writes such a row."""
 
+    def locate(self, path: Path) -> None:  # noqa: B027
+        """Take from a file's place what its rows do not say."""
+
+    @staticmethod
+    def time_of(row: Json) -> float:
+        """0 for a row without one."""
+        return parse_time(row.get("timestamp", ""))
+
     @staticmethod
     def unpack(document: Json) -> Iterator[Json]:
         """The rows of a file that is one document."""
@@ -79,3 +88,8 @@ def spoken(content: Any) -> str:
         return content if isinstance(content, str) else ""
     blocks = (block for block in content if string(block, "text") and not block.get("thought"))
     return "\n".join(block["text"] for block in blocks)
+
+
+def from_milliseconds(value: object) -> float:
+    """Seconds, or 0 for anything that is no time of our era."""
+    return value / 1000 if isinstance(value, int) and 0 < value < 10**14 else 0.0

@@ -10,14 +10,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from memwiki.core.times import iso
-from memwiki.ledger.transcripts._format import TranscriptFormat
+from memwiki.ledger.transcripts._format import TranscriptFormat, from_milliseconds
 from memwiki_hooks.agents import items, mapping, string
 from memwiki_hooks.agents.opencode import AGENT
 from memwiki_hooks.observation import Json, Kind, Observation
 from memwiki_hooks.sanitize import safe_id
-
-_LATEST_TIME_MS = 250_000_000_000_000
 
 
 class OpenCodeTranscript(TranscriptFormat):
@@ -44,12 +41,11 @@ class OpenCodeTranscript(TranscriptFormat):
     @staticmethod
     def unpack(document: Json) -> Iterator[Json]:
         yield {"opencode": mapping(document, "info")}
-        for message in items(document, "messages"):
-            info = mapping(message, "info")
-            created = mapping(info, "time").get("created")
-            is_time = isinstance(created, int) and 0 < created < _LATEST_TIME_MS
-            stamp = {"timestamp": iso(created / 1000)} if created and is_time else {}
-            yield {**stamp, "info": info, "parts": items(message, "parts")}
+        yield from (message for message in items(document, "messages") if isinstance(message, dict))
+
+    @staticmethod
+    def time_of(row: Json) -> float:
+        return from_milliseconds(mapping(mapping(row, "info"), "time").get("created"))
 
     @staticmethod
     def recognises(row: Json) -> bool:

@@ -9,13 +9,15 @@ export default function (pi) {
     pi.on(name, harmless(withSession));
   }
 
-  on("session_start", (_, tell) => {
-    briefing = tell("start", { source: "startup" });
-  });
+  for (const name of ["session_start", "session_switch"]) {
+    on(name, (_, tell) => void (briefing = tell("start", { source: "startup" })));
+  }
 
   on("before_agent_start", ({ prompt, systemPrompt }, tell) => {
     briefing = joined(briefing, tell("prompt", { text: prompt }));
-    return briefing ? { systemPrompt: joined(systemPrompt, briefing) } : undefined;
+    if (!briefing) return undefined;
+    const isList = Array.isArray(systemPrompt); // as in Oh My Pi
+    return { systemPrompt: isList ? [...systemPrompt, briefing] : joined(systemPrompt, briefing) };
   });
 
   on("message_end", ({ message: { role, content, stopReason, errorMessage } }, tell) => {

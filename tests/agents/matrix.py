@@ -1,0 +1,43 @@
+"""The support matrix in the docs. `python -m tests.agents.matrix` rewrites it."""
+
+import os
+import re
+from unittest import mock
+
+from memwiki.ledger.transcripts import formats
+from memwiki_hooks import agents
+from tests.support.clients import CLIENTS
+from tests.support.tools import REPOSITORY
+
+PAGE = REPOSITORY / "docs" / "agents.md"
+_BLOCK = re.compile(r"(?s)(?<=<!-- matrix -->\n).*?(?=<!-- /matrix -->)")
+_MOMENTS = {"start": "start", "prompt": "first prompt", "tool": "first tool result"}
+_HEADINGS = ["Agent", "Name", "Version run", "Briefed at", "Import", "Hooks in", "MCP server in"]
+
+
+def _row(client):
+    has_hooks = isinstance(client, agents.Agent)
+    is_relayed = any(it.name == client.name for it in CLIENTS)
+    return [
+        client.title,
+        f"`{client.name}`",
+        f"**{client.tested}**" if is_relayed else client.tested or "none",
+        _MOMENTS[client.listens_at[0]] if has_hooks else "never",
+        "yes" if client.name in formats() else "no",
+        f"`{client.hooks_file()}`" if has_hooks else "",
+        f"`{client.mcp_file()}`",
+    ]
+
+
+def current_page():
+    clients = [client for client in agents.known_clients() if client.mcp_name]
+    clients.sort(key=lambda client: (not isinstance(client, agents.Agent), not client.tested))
+    with mock.patch.dict(os.environ, {"HOME": "~"}, clear=True):
+        rows = [_HEADINGS, ["---"] * len(_HEADINGS), *map(_row, clients)]
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    table = table.replace("~/Library/Application Support", "~/.config")  # the same on macOS
+    return _BLOCK.sub(lambda _: f"\n{table}\n", PAGE.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page(), "utf-8")
