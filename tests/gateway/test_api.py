@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 
 from memwiki.gateway import limits
-from tests.gateway.serving import token, write
+from tests.gateway.serving import Visitor, token, write
 from tests.support.processes import eventually
 from tests.support.sessions import Session, ask, files_below, run
 
@@ -85,7 +85,8 @@ def test_searches_at_once_each_get_their_own_answer(wiki, web):
 
     def is_right(case):
         project, status, words = case
-        return words in str(web.api("search", status, q="database", project=project))
+        with Visitor(web.url) as visitor:
+            return words in str(visitor.api("search", status, q="database", project=project))
 
     with ThreadPoolExecutor(20) as pool:
         assert all(pool.map(is_right, cases))
@@ -133,6 +134,7 @@ def test_errors_are_json_with_a_remedy_and_without_paths(wiki, web, home, site):
 
 
 def test_a_fault_of_its_own_is_logged_and_not_shown(wiki, web, home, caplog):
+    (home.cache / "search.sqlite").unlink()
     (home.cache / "search.sqlite").mkdir()
 
     assert str(home) not in str(web.api("search", 500, q="database"))

@@ -30,7 +30,6 @@ def command(host: str, port: int, allow_anyone: bool) -> None:
 
     home = Home.open()
     with listening(home, load_config(home), host, port, allow_anyone=allow_anyone) as gateway:
-        home.create()
         compile_soon(str(home))  # so that the site is there, and current
         click.echo(f"Serving {gateway.url}/ with the API at /api/v1 and MCP at /mcp")
         click.echo("\n".join(gateway.notices), err=True)

@@ -58,7 +58,7 @@ class RemoteServer(MCPServer):
             middleware=[_note_caller],
             log_level="WARNING",
         )
-        self.streamable_http_app(
+        self.streamable_http_app(  # sets up the session manager
             # Without sessions, no call can ride on the credential of an earlier one.
             stateless_http=True,
             json_response=True,

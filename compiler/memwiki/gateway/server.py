@@ -15,6 +15,8 @@ from memwiki.core.home import Home
 from memwiki.gateway.app import build
 from memwiki.gateway.guard import is_loopback
 from memwiki.gateway.keeper import OWNER_VARIABLE, SHORTEST_ADVISED
+from memwiki.search.index import SearchIndex
+from memwiki.wiki.catalog import Catalog
 
 _SHUTDOWN_SECONDS = 5
 
@@ -66,6 +68,9 @@ def listening(
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     with _listen(family, address) as listener:
+        home.create()
+        with Catalog.open(home) as catalog, SearchIndex.open(catalog):
+            pass  # now, so that the first requests do not all start to build them
         name = f"[{address[0]}]" if family == socket.AF_INET6 else address[0]
         url = f"http://{name}:{listener.getsockname()[1]}"
         said = [notice for notice, applies in notices.items() if applies]
