@@ -14,6 +14,7 @@ import sys
 import sysconfig
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -41,6 +42,7 @@ new MutationObserver(() => {
     window.firstResult ??= [performance.now(), loaded.map((it) => it.transferSize)];
 }).observe(document, { childList: true, subtree: true });
 """
+COMPILE = ("-m", "memwiki", "compile")
 BUILD = "from memwiki.publish.site import *; SiteBuilder(Home.open()).build()"
 
 
@@ -130,7 +132,7 @@ def write_turn(wiki, prose, number, marker):
 
 @contextmanager
 def watching(home):
-    with start(home, "-m", "memwiki", "compile", "--watch") as watcher:
+    with start(home, *COMPILE, "--watch") as watcher:
         try:
             yield watcher
         finally:
@@ -167,9 +169,11 @@ def first_result(chromium, address, query):
 def run(pages, wiki, prose, chromium):
     sessions = fill(wiki, prose, pages)
     print(f"\n{pages:,} pages, {sum(map(len, contents(wiki.home.wiki).values())) / 1e6:.1f} MB")
-    stock = stock_build(wiki)
+    # At the same time, so that whatever else the machine does slows both alike.
+    with ThreadPoolExecutor() as pool:
+        builds = pool.submit(stock_build, wiki), pool.submit(measure, wiki.home, "-c", BUILD)
+    stock, full = (build.result() for build in builds)
     print(f"stock build: {stock}")
-    full = measure(wiki.home, "-c", BUILD)
     size = sum(file.stat().st_size for file in wiki.home.site.rglob("*.*")) / 1e6
     print(f"full build: {full}, {size:.0f} MB written; {full.cpu / stock.cpu:.2f} of stock's CPU")
     print(f"new process, no change: {measure(wiki.home, '-c', BUILD)}")
@@ -177,6 +181,8 @@ def run(pages, wiki, prose, chromium):
     wiki.catalogue()
     print(f"new process, one session more: {measure(wiki.home, '-c', BUILD)}")
 
+    # Leaves the watcher no first-time work, such as the command line's index and the history.
+    print(f"first compile, the site being current: {measure(wiki.home, *COMPILE)}")
     with watching(wiki.home) as watcher:
         waits = []
         for number in range(sessions + 1, sessions + CHANGES + 2):
@@ -186,7 +192,7 @@ def run(pages, wiki, prose, chromium):
         middle = statistics.median(times)
         print(
             f"watcher, one session more, {name}: median {middle:.2f} s, worst {max(times):.2f} s; "
-            f"{stock.wall / middle:.0f} times faster than stock"
+            f"{stock.cpu / middle:.0f} times less than stock's CPU time"
         )
 
     words = Counter(re.findall(r"\b[a-z]{5,}\b", " ".join(prose.some(3000)))).most_common()
