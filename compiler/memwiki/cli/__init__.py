@@ -3,6 +3,7 @@
 A command imports the layers below inside its function, so that `--help` stays quick.
 """
 
+import gc
 import importlib
 import keyword
 import sys
@@ -22,7 +23,7 @@ SECTIONS = {
         "install-mcp",
         "uninstall",
     ],
-    "Hand over": ["handoff", "briefing", "wrap-up", "finalize-session"],
+    "Hand over": ["handoff", "briefing", "wrap-up", "finalize-session", "run", "workstream"],
     "Pages": ["search", "read-page", "write-page", "delete-page", "feedback", "mcp"],
     "Upkeep": ["history", "restore-page", "curator", "purge"],
     "With a model": ["llm", "pending", "lint"],
@@ -78,6 +79,7 @@ def memwiki() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # we make many objects and few cycles
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     memwiki(prog_name="memwiki")

@@ -1,9 +1,10 @@
 """Disposable SQLite files: one that is damaged, or has another schema, is made anew."""
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
@@ -67,7 +68,12 @@ def _create(connection: sqlite3.Connection, schema: str, number: int) -> None:
         for statement in schema.split(";"):
             connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {number}")
-    connection.execute("PRAGMA journal_mode = WAL")
+    # This one does not wait for other openers by itself. Without it, all works but more slowly.
+    for _ in range(100):
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        time.sleep(0.01)
 
 
 def _schema_number(connection: sqlite3.Connection) -> int:

@@ -73,11 +73,12 @@ def list_handoffs(
         if not entry.is_derived
     ]
     files = {entry.path: (entry, catalog.home.wiki / entry.path) for entry in entries}
-    for entry, file in _fetched(catalog, scopes) if fetched else ():
+    copies = _fetched(catalog, scopes) if fetched else []
+    known = [entry for entry, _ in copies]  # which the catalogue does not know of
+    for entry, file in copies:
         local = catalog.get(entry.path)
         if local is None or (entry.updated, entry.ended) > (local.updated, local.ended):
             files[entry.path] = entry, file
-    known = [entry for entry, _ in files.values()]
     handoffs = [_with_state(catalog, entry, file, known) for entry, file in files.values()]
     return sorted(handoffs, key=lambda it: (not it.is_open, it.entry.minor, -it.entry.updated))
 

@@ -12,6 +12,7 @@ WINDOWS = (120, 500)
 PHRASE_GAP = 22
 WEIGHTS = {"page": 0.3, "passage": 0.3, "sentence": 0.25, "phrase": 0.1, "entity": 0.05}
 _MOST_HITS = 60
+_HALF = 0.5  # within a passage, this many hits give a word half of its weight
 
 
 class Word(NamedTuple):
@@ -88,26 +89,23 @@ def _best_window(
     hits: list[Hit], words: list[Word], titled: list[float], width: int
 ) -> tuple[float, int]:
     """The best stretch of text, read together with the title, and where it starts."""
-    counts = list(titled)
-    score = sum(word.lines * _saturated(count) for word, count in zip(words, counts, strict=True))
+    counts, weights = list(titled), [word.lines for word in words]
+    score = sum(weight * n / (n + _HALF) for weight, n in zip(weights, counts, strict=True))
     best, start, first = score, 0, 0
-
-    def change(index: int, share: float) -> float:
-        before, counts[index] = counts[index], counts[index] + share
-        return words[index].lines * (_saturated(counts[index]) - _saturated(before))
-
+    # Written out, because most of a search's time passes here.
     for position, index, share in hits:
-        score += change(index, share)
+        before = counts[index]
+        counts[index] = after = before + share
+        score += weights[index] * (after / (after + _HALF) - before / (before + _HALF))
         while hits[first][0] < position - width:
-            score += change(hits[first][1], -hits[first][2])
+            _, leaving, lost = hits[first]
+            before = counts[leaving]
+            counts[leaving] = after = before - lost
+            score += weights[leaving] * (after / (after + _HALF) - before / (before + _HALF))
             first += 1
         if score > best + 1e-9:
             best, start = score, hits[first][0]
     return best, start
-
-
-def _saturated(count: float) -> float:
-    return count / (count + 0.5)
 
 
 def _phrases(hits: list[Hit], words: list[Word]) -> float:

@@ -1,7 +1,9 @@
 """One search: FTS5 finds candidates, ranking reads them, and their standing adjusts the order."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,7 +28,7 @@ _LINK_SHARE = 0.12
 # A page that shares no word with the query is listed from this cosine on.
 _LEAST_LIKENESS = 0.2
 # Candidates are found by the rarest words, until these have this many matches between them.
-_MOST_MATCHES = 4000
+_MOST_MATCHES = 2000
 
 
 class Filters(NamedTuple):
@@ -68,18 +70,28 @@ def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> 
     matches = [
         ranking.match(ranking.Text(*row[1:]), words, entities, counts.mean_length) for row in rows
     ]
+    paths = [row[0] for row in rows]
+    entries = {it.path: it for it in index.catalog.select(f"path IN ({marks(paths)})", *paths)}
     found = {
         entry.path: _Found(entry, signals, match.line, match.coverage)
         for row, match, signals in zip(rows, matches, ranking.fuse(matches), strict=True)
-        if (entry := index.catalog.get(row[0]))
+        if (entry := entries.get(row[0]))
     }
     if words and index.catalog.home.vectors.exists():
         _add_meaning(index, found, text, filters)
     _add_neighbours(index, found, filters)
 
+    terms = {term for word in words for term in word.terms}
+    return [
+        result._replace(snippet=_snippet(index, found[result.entry.path], terms))
+        for result in _ranked(index, found.values())[:limit]
+    ]
+
+
+def _ranked(index: SearchIndex, found: Iterable[_Found]) -> list[Result]:
     now, used = time.time(), usage.last_used(index.catalog.home)
     results = []
-    for entry, signals, _, coverage in found.values():
+    for entry, signals, _, coverage in found:
         # A pin lifts a page that answers the query, not one that shares a word with it.
         standing = min(authority.standing(entry), authority.standing(entry) ** coverage)
         freshness = authority.freshness(entry, now, used.get(entry.path, 0))
@@ -89,16 +101,11 @@ def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> 
     # A session's page and its compiled handoff say the same, so only the page is listed.
     for result in sorted(results, key=lambda result: (-result.score, result.entry.path)):
         entry = result.entry
-        first = best.setdefault(
-            key := entry.path if entry.written else entry.session or entry.path, result
-        )
+        subject = entry.path if entry.written else entry.session or entry.path
+        first = best.setdefault(subject, result)
         if entry.kind == "session":
-            best[key] = first._replace(entry=entry)
-    terms = {term for word in words for term in word.terms}
-    return [
-        result._replace(snippet=_snippet(index, found[result.entry.path], terms))
-        for result in list(best.values())[:limit]
-    ]
+            best[subject] = first._replace(entry=entry)
+    return list(best.values())
 
 
 class _Counts:
@@ -106,10 +113,11 @@ class _Counts:
 
     def __init__(self, index: SearchIndex, scopes: list[str]) -> None:
         self._sql, self._scopes = index.sql, scopes
+        self.of = cache(self._look_up)
         self.pages, self.lines = self.of(TOTALS)
         self.mean_length = self.of(LENGTH)[1] / (self.pages or 1) or 1
 
-    def of(self, term: str) -> tuple[int, int]:
+    def _look_up(self, term: str) -> tuple[int, int]:
         query = f"SELECT total(pages), total(lines) FROM counts WHERE term = ? AND {self._in_scope}"
         pages, lines = self._sql.execute(query, (term, *self._scopes)).fetchone()
         return int(pages), int(lines)
@@ -224,11 +232,8 @@ def _snippet(index: SearchIndex, found: _Found, terms: set[str]) -> str:
     chunks = " ".join(line.lstrip("#>-* ") for line in lines[start : start + 4]).split()
     hits = (at for at, chunk in enumerate(chunks) if not terms.isdisjoint(stems_of(chunk).split()))
     first = next(hits, 0)
-    first = first - 8 if first > 20 else 0
-    text = one_line(clean(" ".join(chunks[first : first + SNIPPET_CHARACTERS])))
-    cut = (
-        text
-        if len(text) <= SNIPPET_CHARACTERS
-        else text[:SNIPPET_CHARACTERS].rsplit(" ", 1)[0] + "…"
-    )
-    return "…" * bool(first) + cut
+    first = first - 8 if first > 20 else 0  # a long line is entered shortly before its match
+    text = " ".join(chunks[first:])
+    if len(text) > SNIPPET_CHARACTERS:
+        text = text[:SNIPPET_CHARACTERS].rsplit(" ", 1)[0] + "…"
+    return "…" * bool(first) + one_line(clean(text))

@@ -6,6 +6,7 @@ fails on `title: Fix: retry loop` and turns `title: no` and `id: 0123` into othe
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ class Page:
     @property
     def prose(self) -> str:
         """The body without the lines that mark generated blocks."""
-        return _MARKER_LINE.sub("", self.body).strip()
+        return (_MARKER_LINE.sub("", self.body) if "<!--" in self.body else self.body).strip()
 
     @property
     def version(self) -> str:
@@ -96,10 +97,10 @@ def _has_prose(front_matter: str) -> bool:
 
 def read_page(path: Path) -> Page:
     """Raises `MemwikiError` for a file that we must neither interpret nor rewrite."""
-    with path.open("rb") as file:
-        content = file.read(LARGEST_PAGE + 1)
-    if len(content) > LARGEST_PAGE:
-        raise MemwikiError(f"{path} is over {LARGEST_PAGE:,} bytes. Split it into several pages.")
+    with open(path, "rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > LARGEST_PAGE:
+            raise MemwikiError(f"{path} is over {LARGEST_PAGE:,} bytes. Split it into pages.")
+        content = file.read()
     if "\0" in (text := decode(content)):
         raise MemwikiError(f"{path} is not text. Save it as UTF-8, or give it another ending.")
     page = parse_page(text)
