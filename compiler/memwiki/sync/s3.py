@@ -2,15 +2,17 @@
 
 import io
 import random
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import boto3
 from botocore import UNSIGNED
 from botocore import exceptions as boto
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.parsers import ResponseParserError
 from urllib3.exceptions import HTTPError
@@ -27,6 +29,9 @@ from memwiki.sync.store import (
     in_parallel,
 )
 from memwiki_hooks.text import clean, clip, one_line
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 _Result = TypeVar("_Result")
 
@@ -46,6 +51,7 @@ _UNUSABLE_KEY_CODES = {
     "XMinioObjectExistsAsDirectory",
     "XMinioParentIsObject",
 }
+_AWS_ENDPOINT = re.compile(r"https://s3(\.[a-z0-9-]+)?\.amazonaws\.com")
 _CHECK_KEY = "Check the access key, or the profile under [sync] in config.toml."
 _RENEW = "Renew the credentials, for example with `aws sso login`."
 _MAKE_ROOM = "Free some space there, or raise its quota."
@@ -72,7 +78,9 @@ class S3Store:
     ) -> None:
         self.remote = remote
         self._timeout, self._attempts = timeout, attempts
-        settings = Config(
+        self._endpoint = config.endpoint or None
+        self._region: str | None = None
+        self._settings = Config(
             signature_version="s3v4",
             connect_timeout=timeout,
             read_timeout=timeout,
@@ -85,10 +93,10 @@ class S3Store:
         )
         try:
             self._session = boto3.Session(profile_name=config.profile or None)
-            endpoint = config.endpoint or None
-            self.client = self._session.client("s3", endpoint_url=endpoint, config=settings)
+            self.client = self._new_client(Config())
         except (boto.BotoCoreError, ValueError) as error:
             raise self._explained(error) from error
+        self.client.meta.events.register("before-sign.s3", self._note_region)
 
     def list(self, folder: str, *, after: str = "", most: int = 0) -> list[Listed]:
         prefix = f"{self.remote.prefix}{folder}/"
@@ -115,8 +123,11 @@ class S3Store:
         def download() -> bytes | None:
             try:
                 answer = self.client.get_object(**self._address(key))
-            except self.client.exceptions.NoSuchKey:
-                return None
+            except boto.ClientError as error:
+                # By its code: threads can each build their own `client.exceptions.NoSuchKey`.
+                if error.response.get("Error", {}).get("Code") == "NoSuchKey":
+                    return None
+                raise
             content = bytearray()
             with closing(answer["Body"]) as body:
                 for chunk in body.iter_chunks(1 << 18):
@@ -135,8 +146,12 @@ class S3Store:
         self._ask(lambda: self.client.delete_object(**self._address(key)), is_write=True)
 
     def link(self, key: str, seconds: int) -> str:
+        """Call it after a request, which finds the bucket's region."""
+        # Left to itself boto3 names AWS's global host, which does not serve every region.
+        is_aws = _AWS_ENDPOINT.fullmatch(self.client.meta.endpoint_url)
+        signer = self._new_client(Config(s3={"addressing_style": "virtual"} if is_aws else None))
         address = self._address(key)
-        return self._ask(lambda: self.client.generate_presigned_url("get_object", address, seconds))
+        return self._ask(lambda: signer.generate_presigned_url("get_object", address, seconds))
 
     def some_key(self, folder: str) -> str | None:
         prefix, bucket = self.remote.prefix, self.remote.bucket
@@ -146,9 +161,7 @@ class S3Store:
 
     def open_to_anyone(self, keys: Sequence[str]) -> Sequence[bool]:
         """Whether requests without a signature can list the remote, and can read each key."""
-        unsigned = self.client.meta.config.merge(Config(signature_version=UNSIGNED))
-        endpoint = self.client.meta.endpoint_url
-        stranger = self._session.client("s3", endpoint_url=endpoint, config=unsigned)
+        stranger = self._new_client(Config(signature_version=UNSIGNED))
 
         def is_answered(request: Callable[[], Any]) -> bool:
             try:
@@ -166,6 +179,16 @@ class S3Store:
             *(partial(stranger.get_object, **self._address(key)) for key in keys),
         ]
         return [*in_parallel(lambda it: self._ask(partial(is_answered, it)), requests)]
+
+    def _new_client(self, changes: Config) -> "S3Client":
+        settings = self._settings.merge(changes)
+        return self._session.client(
+            "s3", region_name=self._region, endpoint_url=self._endpoint, config=settings
+        )
+
+    def _note_region(self, request: AWSRequest, **_: object) -> None:
+        """boto3 follows a redirect to the bucket's region, but signs links for the profile's."""
+        self._region = request.context.get("signing", {}).get("region")
 
     def _page(self, query: dict[str, Any]) -> Mapping[str, Any]:
         page = self._ask(lambda: self.client.list_objects_v2(**query))
@@ -189,6 +212,11 @@ class S3Store:
                 is_last = attempt == self._attempts or time.monotonic() > deadline
                 if is_last or not _may_pass(error):
                     raise self._explained(error, is_write=is_write) from error
+            except RuntimeError as error:
+                if "still expired" not in str(error):  # boto3 has no class for it
+                    raise
+                cause = f"The credentials for {self.remote} have expired"
+                raise MemwikiError(f"{cause}. {_RENEW}") from error
             time.sleep(random.uniform(0, 0.05 * 2**attempt))
             attempt += 1
 
