@@ -48,8 +48,11 @@ def test_the_variable_turns_it_on_and_off(service, shop, monkeypatch, configure)
     assert "anthropic or off" in refusal("status")
 
 
-def test_the_agents_key_goes_to_no_other_server(model, shop, configure, tmp_path, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: dummy-agent-key")
+@pytest.mark.parametrize("header", ["X-Gateway-Key", "authorization"])
+def test_the_agents_key_goes_to_no_other_server(
+    model, shop, configure, tmp_path, monkeypatch, header
+):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", f"{header}: dummy-agent-key")
     parser_session(shop)
     compile_()
     (tmp_path / "key").write_text("dummy-own-key\n")

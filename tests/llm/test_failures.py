@@ -90,6 +90,13 @@ def test_a_server_that_is_not_running_is_named(configure, shop):
     assert (usage()["tokens_total"], usage()["waiting"]) == (0, 1)
 
 
+def test_unusable_network_settings_are_named_and_cost_nothing(model, shop, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    parser_session(shop)
+    assert "SSL_CERT_FILE" in refusal("llm")
+    assert (usage()["tokens_total"], usage()["waiting"]) == (0, 1)
+
+
 def test_a_missing_key_is_named(service, configure, shop, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     configure(provider="anthropic")

@@ -17,7 +17,7 @@ from memwiki.llm.account import Account
 from memwiki_hooks.text import decode, one_line, size
 
 if TYPE_CHECKING:
-    from anthropic import APIStatusError
+    from anthropic import APIStatusError, AsyncAnthropic
     from anthropic.types import Message
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -115,19 +115,20 @@ def _exchange(config: LlmConfig, request: Request[Reply], redact: Redact) -> "Me
     import httpx2
 
     async def send() -> "Message":
-        # The SDK's retries would sleep for any Retry-After, and its timeout restarts at each byte.
-        client = anthropic.AsyncAnthropic(
-            api_key=key, base_url=url, max_retries=0, timeout=None, open_telemetry=False
-        )
+        client = _client(url, key, redact)
         schema = anthropic.transform_schema(request.reply)
-        omitted = dict.fromkeys(_foreign_headers(config), anthropic.omit)
+        # To omit the agent's Authorization would omit ours too.
+        overrides: dict[str, str | anthropic.Omit] = {
+            name: f"Bearer {key}" if name.lower() == "authorization" else anthropic.omit
+            for name in _foreign_headers(config)
+        }
         async with client, asyncio.timeout(config.timeout_seconds):
             return await client.messages.create(
                 model=config.model,
                 max_tokens=request.most_tokens,
                 system=request.system,
                 messages=[{"role": "user", "content": request.message}],
-                extra_headers=omitted,
+                extra_headers=overrides,
                 output_config={"format": {"type": "json_schema", "schema": schema}},
             )
 
@@ -149,6 +150,21 @@ def _exchange(config: LlmConfig, request: Request[Reply], redact: Redact) -> "Me
         ) from None
     except (anthropic.APIError, ValueError):
         raise BadReplyError("The server's answer was not a message") from None
+
+
+def _client(url: str, key: str, redact: Redact) -> "AsyncAnthropic":
+    from anthropic import AsyncAnthropic
+
+    try:
+        # The SDK's retries would sleep for any Retry-After, and its timeout restarts at each byte.
+        return AsyncAnthropic(
+            api_key=key, base_url=url, max_retries=0, timeout=None, open_telemetry=False
+        )
+    except (ImportError, OSError, ValueError) as error:
+        raise UnavailableError(
+            f"No connection to the model can be set up ({one_line(redact(str(error)))[:120]}). "
+            "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+        ) from None
 
 
 def _endpoint(config: LlmConfig) -> tuple[str, str]:
