@@ -5,12 +5,13 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
 
 from memwiki.core import locks
 from memwiki.core.config import Config, tolerant_config
@@ -33,6 +34,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
+    events.EventsLostEvent,
 ]
 _EVERYTHING = ""
 
@@ -50,6 +52,9 @@ class Watcher(events.FileSystemEventHandler):
         self._followers: list[Callable[[], None]] = [self._wake_local.set]
         self._last_failure: dict[str, str] = {}
         self._revision = -1
+        self._observer: BaseObserver | None = None
+        self._observed: dict[Path, int] = {}
+        self._wiki = home.wiki
 
     def run(self) -> None:
         """Call it within `alone()`. Runs until `stop` is called or the process is interrupted."""
@@ -66,10 +71,10 @@ class Watcher(events.FileSystemEventHandler):
                 loop = SyncLoop(self.home, self.config.sync, partial(after_pull, self.home))
                 self._followers.append(loop.wake)
                 self._start(partial(loop.run, self.stopping))
-            self._edited.put(_EVERYTHING)
             stages.is_due(self.home, "rescan", 0)
             while not self.stopping.is_set():
                 self._wake.clear()
+                self._keep_observing()
                 if not self._edited.empty() or spool.pending(str(self.home)):
                     self._attempt("compile", self._compile)
                 self._wake.wait(SPOOL_SECONDS)
@@ -80,9 +85,9 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for name in filter(None, map(os.fsdecode, (event.src_path, event.dest_path))):
-            if Path(name).is_relative_to(self.home.wiki):
-                path = Path(name).relative_to(self.home.wiki).as_posix()
-                if layout.belongs(path):
+            if Path(name).is_relative_to(self._wiki):
+                path = Path(name).relative_to(self._wiki).as_posix()
+                if path == "." or layout.belongs(path):  # lost events are told of the top folder
                     self._edited.put(_EVERYTHING if event.is_directory else path)
                     self._wake.set()
             elif spool.kind_of(name) in spool.CHECKPOINTS:
@@ -166,15 +171,39 @@ class Watcher(events.FileSystemEventHandler):
     def _observing(self) -> Iterator[None]:
         self.home.create()
         files.make_folder(spool.folder(str(self.home)))
-        observer = Observer()
-        observer.schedule(self, spool.folder(str(self.home)), event_filter=_CHANGES)
-        observer.schedule(self, str(self.home.wiki), recursive=True, event_filter=_CHANGES)
         try:
-            observer.start()
-        except OSError as error:
-            self._say(f"File events are not available ({error}), so only the timers will wake me.")
-        try:
+            self._keep_observing()
             yield
         finally:
-            observer.stop()
+            self._stop_observing()
             self.stop()
+
+    def _keep_observing(self) -> None:
+        """A watch ends with its folder, so one that has been replaced needs a new watch."""
+        # Linux would watch a link instead of its folder, and macOS reports resolved paths.
+        wiki = Path(os.path.realpath(self.home.wiki))
+        present = {}
+        for folder in (wiki, Path(os.path.realpath(spool.folder(str(self.home))))):
+            with suppress(OSError):
+                present[folder] = folder.stat().st_ino
+        emitters = self._observer.emitters if self._observer else ()
+        if present == self._observed and all(emitter.is_alive() for emitter in emitters):
+            return
+        self._stop_observing()
+        self._wiki, self._observed, self._observer = wiki, present, Observer()
+        try:
+            for folder in present:
+                self._observer.schedule(
+                    self, str(folder), recursive=folder == wiki, event_filter=_CHANGES
+                )
+            self._observer.start()
+        except OSError as error:
+            self._stop_observing()
+            self._say(f"File events are not available ({error}), so only the timers will wake me.")
+        if wiki in present:
+            self._edited.put(_EVERYTHING)
+
+    def _stop_observing(self) -> None:
+        if self._observer:
+            self._observer.stop()
+        self._observer = None
