@@ -11,6 +11,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool
 from mcp.types import ToolAnnotations
+from pydantic import ValidationError
 
 from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError, explain
@@ -20,6 +21,22 @@ from memwiki_hooks.text import one_line
 
 # Codex names its session in each call. Claude Code does so in the environment.
 _session: ContextVar[str] = ContextVar("session", default="")
+
+
+class _PlainTool(Tool):
+    """The SDK answers wrong arguments with pydantic's report: several lines, and a link."""
+
+    async def run(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return await super().run(*arguments, **options)
+        except ToolError as error:
+            # A subclass stands for a crash within the tool, which is not the caller's mistake.
+            if type(error) is not ToolError or not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = "; ".join(f"{it['loc'][0]}: {it['msg']}" for it in error.__cause__.errors())
+            raise ToolError(
+                f"Wrong arguments for {self.name} ({faults}). Correct them and call it again."
+            ) from None
 
 
 def local_server(config: Config, client: str) -> MCPServer:
@@ -55,7 +72,7 @@ def tools_of(toolbox: Toolbox, names: Iterable[str]) -> list[Tool]:
         hints = ToolAnnotations(
             read_only_hint=name in READING, destructive_hint=False, open_world_hint=False
         )
-        tool = Tool.from_function(
+        tool = _PlainTool.from_function(
             _explained(method),
             description=one_line(method.__doc__),
             annotations=hints,
