@@ -55,6 +55,13 @@ class SyncConfig:
 
 
 @dataclass(frozen=True)
+class WorkstreamsConfig:
+    """Work that several agents continue. See workstreams.md."""
+
+    sync: bool = False  # Put their events into the wiki, and so onto the remote
+
+
+@dataclass(frozen=True)
 class SiteConfig:
     """The static site. See site.md."""
 
@@ -136,6 +143,7 @@ class Config:
     capture: CaptureConfig = field(default_factory=CaptureConfig)
     redact: RedactConfig = field(default_factory=RedactConfig)
     sync: SyncConfig = field(default_factory=SyncConfig)
+    workstreams: WorkstreamsConfig = field(default_factory=WorkstreamsConfig)
     site: SiteConfig = field(default_factory=SiteConfig)
     gateway: GatewayConfig = field(default_factory=GatewayConfig)
     mcp: McpConfig = field(default_factory=McpConfig)

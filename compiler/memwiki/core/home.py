@@ -1,6 +1,7 @@
 """The data folder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -64,7 +65,7 @@ class Home:
         """Exists only where vector search has been turned on."""
         return self.cache / "vectors.sqlite"
 
-    @property
+    @cached_property
     def wiki(self) -> Path:
         return self.root / "wiki"
 

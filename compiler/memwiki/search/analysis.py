@@ -2,7 +2,6 @@
 
 import re
 import threading
-from functools import lru_cache
 from typing import NamedTuple
 
 from Stemmer import Stemmer
@@ -14,6 +13,7 @@ LONGEST_QUERY = 1000
 MOST_WORDS = 32
 ENTITY_MARK = "§"  # the index takes any character outside ASCII as a letter
 
+_MOST_REMEMBERED = 100_000
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\.md\)")
 # The stemmer knows only regular forms, and a question seldom has its answer's tense.
 _IRREGULAR = {
@@ -39,7 +39,6 @@ class Query(NamedTuple):
     entities: list[str]
 
 
-@lru_cache(maxsize=100_000)
 def stem(term: str) -> str:
     with _stemming:
         return str(
@@ -49,10 +48,18 @@ def stem(term: str) -> str:
         )
 
 
-@lru_cache(maxsize=100_000)
-def stems_of(chunk: str) -> str:
-    """For a run of characters between spaces. Most recur, so this is seldom more than a look-up."""
-    return " ".join(map(stem, terms(chunk)))
+class _Stems(dict[str, str]):
+    """The stems of each run of characters between spaces. Far quicker than `lru_cache`."""
+
+    def __missing__(self, chunk: str) -> str:
+        stems = " ".join(map(stem, terms(chunk)))
+        # Paths and addresses seldom recur, and the common words come first.
+        if len(self) < _MOST_REMEMBERED and len(chunk) < 20 and "/" not in chunk:
+            self[chunk] = stems
+        return stems
+
+
+stems_of = _Stems().__getitem__
 
 
 def lines_of(prose: str) -> list[str]:

@@ -22,6 +22,7 @@ CREATE TABLE progress (catalog, revision);
 CREATE TABLE docs (id INTEGER PRIMARY KEY, path UNIQUE, scope, kind, agent, updated, standing);
 CREATE TABLE stems (id INTEGER PRIMARY KEY, title, body, entities);
 CREATE VIRTUAL TABLE fts USING fts5(title, body, entities, content='', tokenize='ascii');
+INSERT INTO fts (fts, rank) VALUES ('automerge', 12);
 CREATE TABLE counts (term, scope, pages, lines, PRIMARY KEY (term, scope)) WITHOUT ROWID
 """
 _ADD_COUNTS = """

@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 def describe(path: str, page: Page, modified: float) -> Entry:
     def text(key: str) -> str:
-        return one_line(clean(page.text(key)))[:LONGEST_SUMMARY]
+        return one_line(clean(page.text(key)))[:LONGEST_SUMMARY] if key in page.entries else ""
 
     kind, session = layout.kind_of(path), layout.session_key_in(path)
     updated = parse_time(page.text("updated"))

@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
@@ -54,7 +55,9 @@ class Page:
         return [_scalar(item.strip()) for item in _LIST_ITEM.findall(inside)]
 
     def title(self, path: str) -> str:
-        headings = (span.title for span in spans(self.body) if span.level == 1)
+        # Nearly always it is the first line, and then the rest need not be read.
+        searched = self.body.partition("\n")[0] if self.body.startswith("# ") else self.body
+        headings = (span.title for span in spans(searched) if span.level == 1)
         written = self.text("title") or next(headings, "")
         return one_line(written or PurePosixPath(path).stem)
 
@@ -63,7 +66,7 @@ class Page:
         """The body without the lines that mark generated blocks."""
         return (_MARKER_LINE.sub("", self.body) if "<!--" in self.body else self.body).strip()
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Names the text, however it was saved. Pinning a page does not change it."""
         return hashlib.sha256(self.body.strip().encode("utf-8", "replace")).hexdigest()[:12]

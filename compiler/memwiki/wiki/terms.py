@@ -36,7 +36,7 @@ def terms(text: str) -> list[str]:
     return [term for word in words(text) for term in terms_of(word)]
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def terms_of(word: str) -> tuple[str, ...]:
     """`parseWeek` gives itself and its parts, `Größe` both ASCII spellings, CJK its pairs."""
     if word.isascii() and word.isalpha() and word[1:].islower():
