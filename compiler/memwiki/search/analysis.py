@@ -31,7 +31,7 @@ _IRREGULAR = {
     ).split()
     for form in forms.split("/")
 }
-_stemmer, _stemming = Stemmer("english"), threading.Lock()
+_stemmer, _stemming = Stemmer("english", maxCacheSize=0), threading.Lock()
 
 
 class Query(NamedTuple):
@@ -40,12 +40,9 @@ class Query(NamedTuple):
 
 
 def stem(term: str) -> str:
+    regular = _IRREGULAR.get(term) or _IRREGULAR.get(term.removesuffix("s"), term)
     with _stemming:
-        return str(
-            _stemmer.stemWord(
-                _IRREGULAR.get(term) or _IRREGULAR.get(term[:-1] * term.endswith("s"), term)
-            )
-        )
+        return str(_stemmer.stemWord(regular))
 
 
 class _Stems(dict[str, str]):
