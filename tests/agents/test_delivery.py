@@ -1,12 +1,15 @@
 """Each agent is briefed once, at an event whose output reaches its model."""
 
 import json
+import shutil
 
 import pytest
 
+from memwiki.core.home import Home
 from memwiki_hooks import agents, fence
+from memwiki_hooks.briefing import memory_folder
 from memwiki_hooks.main import handle
-from tests.support.sessions import run
+from tests.support.sessions import Session, run
 
 PIN = "Weeks start on Monday."
 STARTS_AND_HEARS = [
@@ -76,3 +79,15 @@ def test_gemini_is_briefed_once_after_a_compression(send, tmp_path, trigger, exp
     transcript.write_text('{"content":[{"text":"Got it. Thanks for the additional context!"}]}\n')
 
     assert [before_it_is_written, prompt(), prompt()] == expected
+
+
+def test_a_session_that_resumes_before_it_was_ever_briefed_gets_the_handoff(send, shop):
+    Session(shop).work("make the export stream")
+    send("kimi-code", "UserPromptSubmit", session_id="s1", prompt="Rename the cart module.")
+    send("kimi-code", "PostToolUse", tool_name="Write", tool_input={"path": "cart.py"})
+    send("kimi-code", "Stop")
+    run("compile", "--no-site")
+    shutil.rmtree(memory_folder(str(Home.open())))
+
+    send("kimi-code", "SessionStart", source="resume")
+    assert "export stream" in send("kimi-code", "UserPromptSubmit")

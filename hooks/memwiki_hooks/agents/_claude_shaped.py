@@ -26,6 +26,7 @@ KINDS: dict[str, Kind] = {
     "PostCompact": "compaction",
     "SessionEnd": "end",
 }
+TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop")
 TIMEOUT_SECONDS = 10
 END_TIMEOUT_SECONDS = 3  # Codex warns about more
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memwiki_hooks.agents import items, mapping, string
-from memwiki_hooks.agents._claude_shaped import ClaudeShaped, exit_code
+from memwiki_hooks.agents._claude_shaped import TURN_EVENTS, ClaudeShaped, exit_code
 from memwiki_hooks.agents._tools import todo_list
 
 TYPE_CHECKING = False
@@ -25,18 +25,7 @@ class ClaudeCode(ClaudeShaped):
     resume_with = "--resume"
     yolo_flag = "--dangerously-skip-permissions"
     session_variable = "CLAUDE_CODE_SESSION_ID"
-    events = (
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "Stop",
-        "StopFailure",
-        "Interrupt",
-        "SubagentStop",
-        "PostCompact",
-        "SessionEnd",
-    )
+    events = (*TURN_EVENTS, "StopFailure", "Interrupt", "SubagentStop", "PostCompact", "SessionEnd")
 
     def mcp_file(self) -> str:
         folder = os.environ.get(self.folder_variable) or os.path.expanduser("~")

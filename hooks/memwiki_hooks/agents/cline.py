@@ -60,7 +60,7 @@ class Cline(ClaudeShaped):
             "cwd": next(iter(items(payload, "workspaceRoots")), ""),
             "transcript_path": transcript,
             "agent_id": is_child and payload.get("agent_id"),
-            "source": "resume",
+            "source": "resume",  # a later turn may start too, and needs only what is new
             "text": mapping(payload, "turn").get("outputText"),
             "tool_use_id": call.get("id"),
             "tool_name": call.get("name"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memwiki_hooks.agents import _tools, string
-from memwiki_hooks.agents._claude_shaped import KINDS, ClaudeShaped
+from memwiki_hooks.agents._claude_shaped import KINDS, TURN_EVENTS, ClaudeShaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,17 +27,7 @@ class Grok(ClaudeShaped):
     listens_at = ("tool",)
     restarts_after_compaction = False
     kinds = KINDS | {"StopCancelled": "interrupt"}
-    events = (
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "Stop",
-        "StopFailure",
-        "StopCancelled",
-        "PostCompact",
-        "SessionEnd",
-    )
+    events = (*TURN_EVENTS, "StopFailure", "StopCancelled", "PostCompact", "SessionEnd")
 
     def observe(self, event: str, payload: Json) -> Observation | None:
         # Another agent's registration gives that agent's name for the event.

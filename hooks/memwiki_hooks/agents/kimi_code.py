@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memwiki_hooks import files
-from memwiki_hooks.agents._claude_shaped import TIMEOUT_SECONDS, ClaudeShaped
+from memwiki_hooks.agents._claude_shaped import TIMEOUT_SECONDS, TURN_EVENTS, ClaudeShaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,15 +26,7 @@ class KimiCode(ClaudeShaped):
     listens_at = ("prompt",)
     restarts_after_compaction = False
     exit_label = "Command failed with exit code: "
-    events = (
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "Stop",
-        "PostCompact",
-        "SessionEnd",
-    )
+    events = (*TURN_EVENTS, "PostCompact", "SessionEnd")
 
     def hook_entry(self, event: str, command: str) -> Json:
         return {"event": event, "command": command, "timeout": TIMEOUT_SECONDS}

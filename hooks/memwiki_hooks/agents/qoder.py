@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memwiki_hooks.agents._claude_shaped import ClaudeShaped
+from memwiki_hooks.agents._claude_shaped import TURN_EVENTS, ClaudeShaped
 
 
 class Qoder(ClaudeShaped):
@@ -12,16 +12,7 @@ class Qoder(ClaudeShaped):
     default_folder = "~/.qoder"
     folder_variable = "QODER_CONFIG_DIR"
     mcp_name = "settings.json"
-    events = (
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "Stop",
-        "SubagentStop",
-        "PostCompact",
-        "SessionEnd",
-    )
+    events = (*TURN_EVENTS, "SubagentStop", "PostCompact", "SessionEnd")
 
 
 AGENT = Qoder()

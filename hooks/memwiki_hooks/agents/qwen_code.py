@@ -1,9 +1,9 @@
-"""Qwen Code."""
+"""Qwen Code. It follows each round of tools with an empty prompt, which is not stored."""
 
 from __future__ import annotations
 
 from memwiki_hooks.agents import _tools
-from memwiki_hooks.agents._claude_shaped import ClaudeShaped
+from memwiki_hooks.agents._claude_shaped import TURN_EVENTS, ClaudeShaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,16 +24,7 @@ class QwenCode(ClaudeShaped):
     yolo_flag = "--yolo"
     session_variable = "QWEN_CODE_SESSION_ID"
     keeps_briefing_on_resume = False
-    events = (
-        "SessionStart",
-        "UserPromptSubmit",  # also after each round of tools, with an empty prompt
-        "PostToolUse",
-        "PostToolUseFailure",
-        "Stop",
-        "SubagentStop",
-        "PostCompact",
-        "SessionEnd",
-    )
+    events = (*TURN_EVENTS, "SubagentStop", "PostCompact", "SessionEnd")
 
     def mcp_entry(self, command: str, arguments: list[str]) -> Json:
         return {"command": command, "args": arguments, "trust": True}

@@ -63,7 +63,9 @@ def _reason_to_brief(agent: Agent, event: Observation, memory: Json) -> str:
         # Where the start is not heard anyway, it need not have been seen.
         return "" if memory or "start" in agent.listens_at else "startup"
     source = event.get("source") or "startup"
-    return "startup" if source == "resume" and not agent.keeps_briefing_on_resume else source
+    has_none = "start" not in agent.listens_at and not memory.get("briefed")
+    is_lost = has_none or not agent.keeps_briefing_on_resume
+    return "startup" if source == "resume" and is_lost else source
 
 
 def _was_compacted(agent: Agent, event: Observation, memory: Json) -> bool:

@@ -84,7 +84,8 @@ class Client:
         script = [
             Step(run="seq 1 9000"),
             Step(run="seq 2 9000", tokens=self.full_context),
-            Step(run="sleep 1"),  # some compact in the background
+            Step(run="true"),
+            Step(run="sleep 3"),  # some go on without waiting for the summary or for our hook
             Step(run="true"),
             Step("Counted."),
         ]
