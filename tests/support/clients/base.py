@@ -85,7 +85,8 @@ class Client:
             Step(run="seq 1 9000"),
             Step(run="seq 2 9000", tokens=self.full_context),
             Step(run="true"),
-            Step(run="sleep 3"),  # some go on without waiting for the summary or for our hook
+            # Some go on without the summary or our hook. Qwen Code wants a reason for a pause.
+            Step(run="sleep 3 # intentional-sleep: let the compaction finish"),
             Step(run="true"),
             Step("Counted."),
         ]
