@@ -73,7 +73,9 @@ def main():
     print(f"| Handoff | {' | '.join(totals)} |\n|---|{'---|' * len(totals)}")
     print(f"| Facts | {' | '.join(map(str, totals.values()))} |")
     for method, found in recalled.items():
-        print(f"| {method} | {' | '.join(f'{found[kind] / totals[kind]:.3f}' for kind in totals)} |")
+        print(
+            f"| {method} | {' | '.join(f'{found[kind] / totals[kind]:.3f}' for kind in totals)} |"
+        )
     print(f"\n{len(sizes)} handoffs of {min(sizes):,} to {max(sizes):,} bytes.")
 
 

@@ -157,15 +157,20 @@ def long_session(home, folder):
 def main():
     sessions = int(sys.argv[1]) if sys.argv[1:] else 10_000
     with scratch_home() as home:
-        small = everyday_costs(home, folder := generate(home, 25, 1))
-        long_session(home, folder)
-    with scratch_home() as home:
         started = time.perf_counter()
         folder = generate(home, sessions, 20)
         print(f"{sessions:,} sessions and their site in {time.perf_counter() - started:.0f} s")
+        with scratch_home() as other:
+            small = everyday_costs(other, generate(other, 25, 1))
         for name, seconds in everyday_costs(home, folder).items():
             print(f"{name}: {seconds:.3f} s, {seconds / small[name]:.2f} x {small[name]:.3f} s")
-        for benchmark in (speed.hooks, speed.watching, watcher_at_rest, speed.compiler):
+        for benchmark in (
+            speed.hooks,
+            speed.watching,
+            speed.compiler,
+            long_session,
+            watcher_at_rest,
+        ):
             benchmark(home, folder)
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @project_option
 @json_option
 def command(apply: bool, project: str | None, as_json: bool) -> None:
-    """Report cold, duplicate, flagged and outdated pages, and dangling links."""
+    """Report cold, duplicate and outdated pages, and dangling links."""
     from memwiki.upkeep.curator import examine
     from memwiki.wiki import layout, paths
 

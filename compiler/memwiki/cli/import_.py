@@ -17,7 +17,7 @@ from memwiki_hooks.text import counted
 def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None:
     """Bring in past sessions from agents' own transcripts.
 
-    Without FILE, every transcript of Claude Code and Codex on this machine. Running it again adds
+    Without FILE, the transcripts of every agent on this machine. Running it again adds
     only what is new, and nothing that hooks have captured is doubled.
     """
     from memwiki.pipeline import importing
@@ -26,7 +26,7 @@ def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None
     if dry_run or not files:
         say("\n".join(map(str, files)) or "Found no transcripts. Name their files or folder.")
     else:
-        run(files, project, named=bool(paths))
+        run(files, project, named=not all(map(Path.is_dir, paths)))
 
 
 def run(files: list[Path], project: str | None = None, *, named: bool = False) -> None:

@@ -40,7 +40,7 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     return [
         file
         for path in paths
-        for file in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])
+        for file in (sorted(path.rglob("*.json*")) if path.is_dir() else [path])
     ]
 
 
