@@ -37,6 +37,37 @@ def try_lock(path: str) -> int | None:
     return descriptor
 
 
+def claim(path: str) -> bool:
+    """Lock until this process ends. The lock survives `become`, and no child inherits it."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        os.lockf(descriptor, os.F_TLOCK, 0)
+    except (BlockingIOError, PermissionError):
+        os.close(descriptor)
+        return False
+    os.set_inheritable(descriptor, True)
+    return True
+
+
+def is_claimed(path: str) -> bool:
+    """Whether another process has claimed it. The claimant must not ask: that would release it."""
+    try:
+        with open(path, "rb") as file:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | PermissionError)
+    return False
+
+
+def become(command: list[str], env: dict[str, str]) -> None:
+    """Turn into another program, which so gets our terminal, signals and exit status."""
+    import signal
+
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvpe(command[0], command, env)
+
+
 def spawn_detached(command: list[str], env: dict[str, str], baton: int) -> int:
     """Start a process in its own session, holding none of the agent's streams."""
     # Copying a descriptor onto itself would leave it marked close-on-exec.

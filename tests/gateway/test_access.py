@@ -16,6 +16,7 @@ CALLS = {
     "search": {"query": "quince database"},
     "read_page": {"path": "decisions/quince.md"},
     "handoffs": {},
+    "workstream": {},
     "write_page": {"path": "notes/new.md", "body": "# New"},
     "wrap_up": {"status": "Fine.", "log": "Did it.", "handoff": "Fix the export next."},
     "write_handoff": {"body": "Fix the import next."},

@@ -126,6 +126,8 @@ class Pass:
         checkpoints = [it for it in observations if it["kind"] in spool.CHECKPOINTS]
         if checkpoints and checkpoints[-1]["kind"] != "end":
             ledger.append(take_snapshot(ledger.observations, checkpoints[-1]))
+        if checkpoints and self.config.workstreams.sync:
+            self._share_workstream(ledger)
         self._record_deliveries(ledger, observations)
         self.publish(ledger, project)
 
@@ -187,6 +189,14 @@ class Pass:
                 continue
             ledger.append(observed)
             ledger.move_cursor(name, reader.resume_offset)
+
+    def _share_workstream(self, ledger: Ledger) -> None:
+        from memwiki.workstreams.streams import share_session
+
+        try:
+            self.catalog.update(share_session(self.home, ledger))
+        except NewerFormatError as error:
+            health.report(str(self.home), "pages", str(error))
 
     def _record_deliveries(self, ledger: Ledger, observations: list[Observation]) -> None:
         header = ledger.header

@@ -13,11 +13,12 @@ from memwiki.search.index import SearchIndex
 from memwiki.wiki import layout, paths, sections
 from memwiki.wiki.author import Author
 from memwiki.wiki.editing import Edit
+from memwiki.workstreams import streams, telling
 from memwiki_hooks import fence
 from memwiki_hooks.briefing.compose import cut
 from memwiki_hooks.text import clean, size
 
-READING = ("index", "search", "read_page", "handoffs")
+READING = ("index", "search", "read_page", "handoffs", "workstream")
 WRITING = ("write_page", "wrap_up", "write_handoff", "close_handoff", "feedback")
 LARGEST_RESULT = 9000
 MOST_RESULTS = 20
@@ -84,6 +85,17 @@ class Toolbox:
             if id:
                 return _evidence(handing_over.in_full(workspace, handing_over.find(workspace, id)))
             return self.briefing(workspace) or _evidence("No handoff is open.")
+
+    def workstream(self, name: str = "", query: str = "", start: int = 1, project: str = "") -> str:
+        """A workstream's events from number start, or those with query's words. No name: list."""
+        with self._reading(project) as workspace:
+            home, scopes = workspace.home, workspace.scopes
+            if name or query:
+                events = telling.select(streams.find(home, scopes, name).events, query, start)
+                return _evidence(telling.page(events, LARGEST_RESULT - 100) or "Nothing matches.")
+            known = streams.all_workstreams(home, scopes)
+            lines = [f"- {it.name}: {telling.summary(it.events)}" for it in known]
+        return _evidence("\n".join(lines) or "There is no workstream.")
 
     def write_page(
         self,

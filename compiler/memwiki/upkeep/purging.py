@@ -16,7 +16,7 @@ from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.editing import NO_VERSION
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import agents, files, spool
-from memwiki_hooks.briefing import memory_folder
+from memwiki_hooks.briefing import memory_folder, workstream
 from memwiki_hooks.sanitize import safe_id
 
 OUT_OF_REACH = (
@@ -114,6 +114,7 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
         index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
         index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     _forget_names(home, purges)
+    _forget_workstreams(home, purges)
     catalog.forget_names(lambda path: bool(purges.covering(path)))
     catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     done = files.read_json(_scrubbed_file(home)).get("ids", [])
@@ -130,6 +131,18 @@ def _forget_names(home: Home, purges: Purges) -> None:
             paths = [*state.get("known", {}), *[f"{layout.PROJECTS}/{project}/"] * bool(project)]
             if any(map(purges.covering, paths)):
                 file.unlink(missing_ok=True)
+
+
+def _forget_workstreams(home: Home, purges: Purges) -> None:
+    """Their events went with the ledgers and the wiki's files. Prepared briefings quote them."""
+    shutil.rmtree(workstream.news_folder(str(home)), ignore_errors=True)
+    keys = {key for purge in purges.all for key in purge.sessions}
+    for project in list(Path(workstream.state_folder(str(home))).glob("*/")):
+        for member in project.glob("*/*.json"):
+            if member.stem in keys:
+                member.unlink(missing_ok=True)
+        if purges.covering(f"{layout.PROJECTS}/{project.name}/"):
+            shutil.rmtree(project)
 
 
 def _scrubbed_file(home: Home) -> str:

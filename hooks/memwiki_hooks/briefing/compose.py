@@ -26,14 +26,19 @@ def compose(
     pages: list[Standing],
     notes: list[str],
     place: Place | None,
+    news: str = "",
 ) -> str:
-    """`lead` introduces the first offer, which is given in full. The others are only named."""
+    """`lead` introduces the first offer, which is given in full. The others are only named.
+
+    A workstream's `news` comes first, and takes its room from the handoff.
+    """
     offer, others = next(iter(offers), None), [it for it in offers[1:] if not it["minor"]]
-    parts = [cut("\n".join(notes), _LARGEST_NOTES)]
+    parts = [cut("\n".join(notes), _LARGEST_NOTES), news]
     if offer:
         drift = describe_drift(offer, place) if place else []
         parts += [cut(" ".join([f"{lead} {_age(offer)}", *drift]), _LARGEST_NOTES)]
-        parts += [cut(offer["text"], LARGEST_HANDOFF, f"`memwiki handoff show {offer['id']}`")]
+        where = f"`memwiki handoff show {offer['id']}`"
+        parts += [cut(offer["text"], LARGEST_HANDOFF - size(news), where)]
     listed = _listing("Other open handoffs (`memwiki handoff show ID`):", list(map(_line, others)))
 
     def room() -> int:

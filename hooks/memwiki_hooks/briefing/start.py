@@ -27,8 +27,9 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
     prepared, delay = _prepared(settings, place, cwd)
     fault = f"memwiki warning: {settings.fault}" if settings.fault else health.warning(home)
     notes = [note for note in (fault, delay) if note]
+    news, fellows = _workstream_news(home, start)
     if prepared is None:
-        return compose("", [], [], notes, place), fault
+        return compose("", [], [], notes, place, news), fault
 
     key = spool.session_key(start["agent"], start["session"])
     own = [offer for offer in prepared["offers"] if offer["session"] == key]
@@ -45,14 +46,16 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
         lead = "New since this session last ran: a handoff"
     else:
         notes += prepared["notes"]
-        memory["awaits_prompt"] = True
+        memory["awaits_prompt"] = not news
+    if news:
+        offers = [it for it in offers if it["session"] in (key, *fellows)]
     memory["known"] = {it["path"]: it["version"] for it in prepared["offers"] + prepared["pages"]}
 
     notice = ""
     if offers and offers[0]["session"] != key:
         start["received"], memory["given"] = [offers[0]["path"]], offers[0]["path"]
         notice = f"memwiki: briefed on “{offers[0]['title']}”"
-    return compose(lead, offers, pages, notes, place), fault or notice
+    return compose(lead, offers, pages, notes, place, news), fault or notice
 
 
 def at_first_prompt(home: str, prompt: Observation, memory: Json) -> tuple[str, str]:
@@ -71,6 +74,14 @@ def suited(prepared: Prepared, place: Place | None, own_key: str = "") -> list[O
     """The open handoffs of other sessions, best first."""
     offers = [it for it in prepared["offers"] if it["open"] and it["session"] != own_key]
     return ranked(offers, place, prepared["machine"])
+
+
+def _workstream_news(home: str, start: Observation) -> tuple[str, list[str]]:
+    if "MEMWIKI_WORKSTREAM" not in os.environ:
+        return "", []
+    from memwiki_hooks.briefing.workstream import join
+
+    return join(home, start)
 
 
 def _prepared(settings: Settings, place: Place, cwd: str) -> tuple[Prepared | None, str]:

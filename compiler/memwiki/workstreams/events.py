@@ -1,0 +1,62 @@
+"""What a user would have seen of a session, in one shape for all agents and machines."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memwiki.digest.timeline import merge
+from memwiki.search.analysis import parse_query, stemmed
+from memwiki_hooks.observation import Observation
+
+_SAID = ("note", "reply", "report")
+_VISIBLE = ("prompt", *_SAID, "tool", "interrupt", "error", "compaction", "recap")
+
+
+class Event(NamedTuple):
+    id: str
+    at: float
+    agent: str
+    session: str  # its key
+    kind: str
+    text: str
+
+
+def visible_events(
+    observations: Iterable[Observation], agent: str, key: str, root: str
+) -> Iterator[Event]:
+    """An id derives from content, so that it stays when the transcript repeats a hook's event."""
+    repeats: Counter[str] = Counter()
+    for observation in merge(observations):
+        kind = observation["kind"]
+        text = _describe_call(observation, root) if kind == "tool" else observation.get("text", "")
+        if kind not in _VISIBLE or not (text or kind == "interrupt"):
+            continue
+        identity = observation.get("call") or f"{'said' if kind in _SAID else kind} {text}"
+        repeats[identity] += 1
+        seed = f"{key} {repeats[identity]} {identity}".encode("utf-8", "replace")
+        label = f"subagent {kind}" if "subagent" in observation else kind
+        yield Event(
+            hashlib.sha256(seed).hexdigest()[:16], observation["at"], agent, key, label, text
+        )
+
+
+def matches(event: Event, query: str) -> bool:
+    """Whether the event has the query as it is, or each of its words in some form."""
+    if query.casefold() in event.text.casefold():
+        return True
+    words, stems = parse_query(query).words, set(stemmed(event.text).split())
+    return bool(words) and all(stems.intersection(forms) for forms in words)
+
+
+def _describe_call(call: Observation, root: str) -> str:
+    if "command" in call:
+        action = f"$ {call['command']}"
+    else:
+        paths = [path.removeprefix(f"{root}/") for path in call.get("files", [])]
+        action = " ".join([call.get("tool", ""), *paths])
+    if call.get("ok") is False:
+        action += f" (exit {call['exit']})" if "exit" in call else " (failed)"
+    todos = [f"[{todo['status']}] {todo['text']}" for todo in call.get("todos", [])]
+    details = [call.get("text", ""), *todos, *call.get("commits", []), call.get("output", "")]
+    return "\n".join(filter(None, [action, *details]))

@@ -1,0 +1,87 @@
+"""Claiming a workstream, choosing the session to resume, and leaving word for its hooks."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memwiki.core.errors import MemwikiError
+from memwiki.workstreams import natives
+from memwiki.workstreams.streams import Workstream
+from memwiki.workstreams.telling import news
+from memwiki_hooks import files, system
+from memwiki_hooks.agents import Agent
+from memwiki_hooks.briefing.workstream import LOCK, RUN, VARIABLE, news_folder
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    env: dict[str, str]
+    notice: str
+
+
+def is_busy(stream: Workstream) -> bool:
+    return system.is_claimed(str(stream.folder / LOCK))
+
+
+def prepare(
+    stream: Workstream, agent: Agent, arguments: Sequence[str], *, fresh: bool, yolo: bool
+) -> Launch:
+    """From here on the workstream is this process's, whichever program that becomes."""
+    _claim(stream)
+    if natives.chooses_session(agent, arguments):
+        key, how = "", "takes the session that you chose"
+    else:
+        key, how = ("", "starts a new session") if fresh else _session_to_resume(stream, agent)
+    session = stream.members[key]["session"] if key else ""
+    known = _known_to(stream, key, agent) if key else set()
+    word = {
+        "whole": news(stream.name, stream.events),
+        "unseen": news(stream.name, stream.events, known),
+        "known": sorted(known),
+        "offered": [event.id for event in stream.events],
+        "sessions": sorted({event.session for event in stream.events}),
+    }
+    run = {"agent": agent.name, "session": session, "folder": os.getcwd(), "at": time.time()}
+    files.write_json(os.path.join(news_folder(str(stream.home), stream.address), RUN), word)
+    files.write_json(str(stream.folder / RUN), {**run, "process": os.getpid()})
+    command = natives.command_line(agent, session, arguments, yolo=yolo)
+    notice = f"memwiki: workstream {stream.name}. {agent.title} {how}."
+    return Launch(command, {**os.environ, VARIABLE: stream.address}, notice)
+
+
+def _claim(stream: Workstream) -> None:
+    files.make_folder(str(stream.folder))
+    if not system.claim(str(stream.folder / LOCK)):
+        run = files.read_json(str(stream.folder / RUN), "agent", "process")
+        holder = f"{run['agent']} (process {run['process']})" if run else "another run"
+        raise MemwikiError(
+            f"Workstream {stream.name} is in use by {holder}. "
+            "Quit that, or start another with --workstream NAME."
+        )
+
+
+def _session_to_resume(stream: Workstream, agent: Agent) -> tuple[str, str]:
+    """The key of the agent's session that worked last, if it can go on; and words for the user."""
+    own = [it for it in stream.events if it.agent == agent.name and it.session in stream.members]
+    if not own:
+        return "", "starts a new session"
+    member = stream.members[own[-1].session]
+    if member["folder"] != os.getcwd():  # agents file their sessions by folder
+        return "", f"starts a new session, because its last one belongs to {member['folder']}"
+    if not natives.still_has(agent, member["session"]):
+        return "", "starts a new session, because it no longer has its last one"
+    return own[-1].session, "resumes its session"
+
+
+def _known_to(stream: Workstream, key: str, agent: Agent) -> set[str]:
+    """The ids of the events that a resumed session need not be told of."""
+    member, own = stream.members[key], [it for it in stream.events if it.session == key]
+    known = {event.id for event in own}
+    if agent.keeps_briefing_on_resume:
+        known.update(member["known"])
+        # A briefing reaches the model only with a prompt, and the user may have quit before one.
+        if any(event.kind == "prompt" and event.at >= member["at"] for event in own):
+            known.update(member["offered"])
+    return known
