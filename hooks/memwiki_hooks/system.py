@@ -38,25 +38,45 @@ def try_lock(path: str) -> int | None:
 
 
 def claim(path: str) -> bool:
-    """Lock until this process ends. The lock survives `become`, and no child inherits it."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        os.lockf(descriptor, os.F_TLOCK, 0)
-    except (BlockingIOError, PermissionError):
-        os.close(descriptor)
-        return False
-    os.set_inheritable(descriptor, True)
+    """Hold a file until this process ends, whichever program it becomes.
+
+    It names the process, because a lock would not do: some agents close the descriptors that they
+    inherit, and others hand them to children that outlive them.
+    """
+    import fcntl
+
+    with open(path, "a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if is_claimed(path):
+            return False
+        file.truncate(0)
+        file.write(f"{os.getpid()} {_birth(str(os.getpid()))}")
     return True
 
 
 def is_claimed(path: str) -> bool:
-    """Whether another process has claimed it. The claimant must not ask: that would release it."""
     try:
-        with open(path, "rb") as file:
-            os.lockf(file.fileno(), os.F_TEST, 0)
-    except OSError as error:
-        return isinstance(error, BlockingIOError | PermissionError)
-    return False
+        with open(path) as file:
+            process, _, birth = file.read().partition(" ")
+    except (OSError, ValueError):
+        return False
+    return process.isdecimal() and birth == _birth(process) != ""
+
+
+def _birth(process: str) -> str:
+    """Tells a process from a later one with its id. Empty once it has ended."""
+    if sys.platform == "linux":
+        try:
+            with open(f"/proc/{process}/stat", "rb") as file:
+                fields = file.read().rpartition(b")")[2].decode().split()
+        except OSError:
+            return ""
+        return "" if fields[0] == "Z" else fields[19]
+    import subprocess
+
+    command = ["/bin/ps", "-o", "lstart=", "-p", process]
+    done = subprocess.run(command, env={"TZ": "UTC"}, capture_output=True, text=True, check=False)
+    return done.stdout.strip()
 
 
 def become(command: list[str], env: dict[str, str]) -> None:
