@@ -98,8 +98,24 @@ def spawn_detached(command: list[str], env: dict[str, str], baton: int) -> int:
     ]
     try:
         return os.posix_spawn(command[0], command, env, file_actions=actions, setsid=True)
+    except NotImplementedError:  # in a Python built for old systems, as conda's are
+        return _fork_detached(command, env, spare if baton == BATON else baton)
     finally:
         os.close(spare)
+
+
+def _fork_detached(command: list[str], env: dict[str, str], baton: int) -> int:
+    if child := os.fork():
+        return child
+    try:
+        os.setsid()
+        os.dup2(baton, BATON)
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nothing, stream)
+        os.execve(command[0], command, env)
+    finally:
+        os._exit(1)
 
 
 def read_within(descriptor: int, seconds: float) -> bytes:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 from urllib.request import urlopen
 
 import pytest
@@ -41,6 +42,14 @@ def test_many_turn_ends_start_one_compile_and_a_killed_one_blocks_nothing(shop, 
     assert len(pages("handoffs")) == 52
     assert spool.pending(str(home)) == []
     assert (home.site / "index.html").exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_python_that_cannot_spawn_a_new_session_still_briefs(shop, monkeypatch):
+    monkeypatch.setattr(os, "posix_spawn", mock.Mock(side_effect=NotImplementedError))
+    Session(shop).work("port the CSV exporter")
+
+    assert "port the CSV exporter" in Session(shop).start()
 
 
 def test_the_time_limit_ends_a_stuck_compile_and_its_children(shop, home):

@@ -4,7 +4,7 @@ import re
 import threading
 from typing import NamedTuple
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from memwiki.wiki.entities import entities
 from memwiki.wiki.terms import STOP_WORDS, terms, terms_of, words
@@ -31,7 +31,8 @@ _IRREGULAR = {
     ).split()
     for form in forms.split("/")
 }
-_stemmer, _stemming = Stemmer("english", maxCacheSize=0), threading.Lock()
+_stemmer, _stemming = snowballstemmer.stemmer("english"), threading.Lock()
+_stemmer.maxCacheSize = 0  # `stems_of` has its own
 
 
 class Query(NamedTuple):
