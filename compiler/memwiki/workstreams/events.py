@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from memwiki.digest.timeline import merge
@@ -27,7 +28,7 @@ def visible_events(
 ) -> Iterator[Event]:
     """An id derives from content, so that it stays when the transcript repeats a hook's event."""
     repeats: Counter[str] = Counter()
-    for observation in merge(observations):
+    for observation in _with_replies_marked(merge(observations)):
         kind = observation["kind"]
         text = _describe_call(observation, root) if kind == "tool" else observation.get("text", "")
         if kind not in _VISIBLE or not (text or kind == "interrupt"):
@@ -47,6 +48,17 @@ def matches(event: Event, query: str) -> bool:
         return True
     words, stems = parse_query(query).words, set(stemmed(event.text).split())
     return bool(words) and all(stems.intersection(forms) for forms in words)
+
+
+def _with_replies_marked(timeline: list[Observation]) -> list[Observation]:
+    """Some agents end a turn without text. Their reply is the remark that no tool call follows."""
+    spoken = [it for it in timeline if it["kind"] in ("prompt", "tool", "note", "reply")]
+    for one, other in pairwise(spoken):
+        # The transcript's clock may put the remark on either side of the turn's end.
+        for remark, end in ((one, other), (other, one)):
+            if remark["kind"] == "note" and end["kind"] == "reply" and not end.get("text"):
+                remark["kind"] = "reply"
+    return timeline
 
 
 def _describe_call(call: Observation, root: str) -> str:
