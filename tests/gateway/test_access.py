@@ -5,8 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memwiki.core.home import Home
 from memwiki.gateway import limits
 from memwiki.tools.toolbox import READING, WRITING
+from memwiki.workstreams import shared
+from memwiki.workstreams.events import Event
 from memwiki_hooks import health
 from tests.gateway.serving import Visitor, gateway, token, write
 from tests.support.sessions import ask, files_below, run
@@ -30,6 +33,9 @@ SITE = ["/", "/index.html", "/assets/shard.js"]
 def calls(wiki):
     """A call of each tool that works on `vault`."""
     assert tuple(CALLS) == READING + WRITING
+    [vault] = Home.open().wiki.glob("projects/vault-*")
+    asked = Event("1", 0.0, "pi", "pi-0123456789ab", "prompt", "Store the quince.")
+    shared.write(vault, f"{shared.PREFIX}main", [asked])
     [handoff] = ask("handoff", "list", "--project", "vault")
     return CALLS | {"close_handoff": {"id": handoff["id"]}}
 
