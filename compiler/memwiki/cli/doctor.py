@@ -52,7 +52,7 @@ def command(as_json: bool) -> None:
 
 
 def _examine(home: Home) -> Iterator[Finding]:
-    from memwiki.ledger.intake import last_captures
+    from memwiki.ledger.captures import last_captures
     from memwiki.pipeline.overview import overview
 
     yield from _agents(home, last_captures(home))

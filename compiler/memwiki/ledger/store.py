@@ -1,7 +1,6 @@
 """A session's ledger: a header line, then observations and transcript cursors, one JSON a line."""
 
 import gzip
-import json
 import os
 import zlib
 from collections import deque
@@ -11,9 +10,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from memwiki.core.errors import NewerFormatError
 from memwiki.core.files import make_durable, write_atomically
 from memwiki.core.home import Home
+from memwiki.ledger.codec import encode
 from memwiki_hooks.files import names_in
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.spool import session_key
@@ -31,7 +33,6 @@ LANDMARKS_KEPT = 1500
 _OBSERVATION, _CURSOR = b'{"id":"', b'{"cursor":'
 _LANDMARKS = (b'"kind":"prompt"', b'"kind":"reply"', b'"action":"edit"', b'"commits":')
 _IN_THE_HEADER = ("v", "agent", "session", "transcript")
-_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Ledger:
     @classmethod
     def create(cls, home: Home, header: Header) -> Self:
         path = cls.path_of(home, header.agent, header.session)
-        write_atomically(path, line := _line({"ledger": FORMAT, **asdict(header)}), durable=False)
+        write_atomically(path, line := encode({"ledger": FORMAT, **asdict(header)}), durable=False)
         return cls(path, header, len(line))
 
     @classmethod
@@ -112,7 +113,7 @@ class Ledger:
         """Note how far a transcript was read. Losing this only means reading it again."""
         if self.cursors.get(transcript, 0) != offset:
             self.cursors[transcript] = offset
-            self._write([_line({"cursor": transcript, "offset": offset})])
+            self._write([encode({"cursor": transcript, "offset": offset})])
 
     def _write(self, lines: list[bytes]) -> None:
         if lines:
@@ -196,24 +197,20 @@ def _lines(observations: Iterable[Observation]) -> Iterator[bytes]:
         if observation["kind"] == "tool" and observation.get("place") == place:
             fields.pop("place", None)
         place = observation.get("place", place)
-        yield _line(fields)
-
-
-def _line(entry: object) -> bytes:
-    return _encode(entry).encode("utf-8", "replace") + b"\n"
+        yield encode(fields)
 
 
 def _parse(lines: list[bytes]) -> list[Any]:
     """A line that the disk has damaged is passed over."""
     try:
-        return list(json.loads(b"[" + b",".join(lines) + b"]"))
+        return list(msgspec.json.decode(b"[" + b",".join(lines) + b"]"))
     except ValueError:
         return [entry for line in lines for entry in _parse([line])] if lines[1:] else []
 
 
 def _read_header(path: Path, line: bytes) -> Header | None:
     try:
-        fields = json.loads(line)
+        fields = msgspec.json.decode(line)
         if (found := fields.pop("ledger")) > FORMAT:
             raise NewerFormatError(path, found)
         return Header(**fields)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from memwiki.ledger.codec import decode_leniently
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
 from memwiki_hooks.observation import Json, Observation
@@ -136,7 +137,7 @@ def _id(draft: Observation, line: bytes, number: int) -> str:
 
 def _parse(line: bytes) -> Json | None:
     try:
-        row = json.loads(line.removeprefix(codecs.BOM_UTF8).decode("utf-8", "replace"))
+        row = decode_leniently(line)
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None

@@ -14,6 +14,7 @@ from memwiki.core.errors import NewerFormatError, explain
 from memwiki.core.files import make_durable
 from memwiki.core.home import Home
 from memwiki.ledger import intake
+from memwiki.ledger.captures import note_capture
 from memwiki.ledger.snapshot import take_snapshot
 from memwiki.ledger.store import Header, Ledger, read_headers
 from memwiki.ledger.transcript_reader import TranscriptReader
@@ -112,7 +113,7 @@ class Pass:
 
     def take(self, agent: str, session: str, observations: list[Observation]) -> None:
         first = observations[0]
-        intake.note_capture(self.home, agent, observations[-1]["at"])
+        note_capture(self.home, agent, observations[-1]["at"])
         places = [it["place"] for it in observations if it["kind"] in ("start", "prompt", "reply")]
         project = self.project_at(first["place"])
         for place in places:

@@ -4,7 +4,7 @@ from typing import Any
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import iso
-from memwiki.ledger.intake import last_captures
+from memwiki.ledger.captures import last_captures
 from memwiki.pipeline.workspace import Workspace
 from memwiki.sync.status import last_sync
 from memwiki.wiki.catalog import TROUBLED, marks
