@@ -31,6 +31,45 @@ def test_a_hand_edit_reaches_the_other_machine_and_its_index(desk, laptop):
     assert run(laptop, "sync").output.startswith("Up to date")
 
 
+def write_page(machine, body):
+    arguments = ("--project", "shop", "--path", "decisions/queue.md", "--body", body)
+    assert run(machine, "write-page", *arguments).exit_code == 0
+
+
+def sync_all(*machines):
+    for machine in (*machines, *machines):
+        assert run(machine, "sync").exit_code == 0
+
+
+def clashes_in_status(machine):
+    return json.loads(run(machine, "status", "--project", "shop", "--json").output)["conflicts"]
+
+
+def test_pages_that_agents_wrote_on_different_lines_merge_without_a_clash(desk, laptop):
+    write_page(desk, "one\n\ntwo\n\nthree")
+    sync_all(desk, laptop)
+    write_page(desk, "ONE\n\ntwo\n\nthree")
+    write_page(laptop, "one\n\ntwo\n\nTHREE")
+    sync_all(desk, laptop)
+    (page,) = desk.home.wiki.glob("projects/*/decisions/queue.md")
+    assert page.read_text().endswith("---\nONE\n\ntwo\n\nTHREE\n")
+    assert clashes_in_status(desk) == []
+
+
+def test_a_clash_in_a_json_record_shows_in_status_until_its_notice_is_deleted(desk, laptop):
+    for machine in (desk, laptop):
+        machine.write(
+            f"{SCOPE}/project.json", json.dumps({"name": "shop", "id": str(machine.home)})
+        )
+    sync_all(desk, laptop)
+    (notice,) = clashes_in_status(desk)
+    assert clashes_in_status(laptop) == [notice]
+    assert "(project.json)" in desk.read(notice)
+    desk.delete(notice)
+    sync_all(desk, laptop)
+    assert clashes_in_status(laptop) == []
+
+
 def test_without_a_remote_it_says_how_to_set_one(home):
     result = CliRunner().invoke(memwiki, ["sync"])
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)

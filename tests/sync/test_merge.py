@@ -64,6 +64,19 @@ def test_a_clash_in_front_matter_shows_in_the_body():
     assert unmarked(page.body) == ["body", "|", "title: B", "|", "title: C", "|"]
 
 
+def test_two_writes_keep_the_later_ones_stamp_and_do_not_clash_over_it():
+    base = "---\nmemwiki: 1\nchecksum: a\nupdated: 1\nagent: pi\nmachine: desk\n---\na\nb\nc\n"
+    early = "---\nmemwiki: 1\nchecksum: b\nupdated: 2\nagent: codex\nbranch: x\n---\nA\nb\nc\n"
+    late = "---\nmemwiki: 1\nchecksum: c\nupdated: 3\nagent: pi\nmachine: lap\n---\na\nb\nC\n"
+    for sides in ((early, late), (late, early)):
+        assert merged_page(base, *sides) == late.replace("\na\n", "\nA\n")
+
+
+def test_a_persons_own_keys_of_the_same_names_do_clash():
+    pages = (f"---\nupdated: {day}\nmachine: lathe {day}\n---\nbody\n" for day in "123")
+    assert unmarked(merged_page(*pages))[-4:] == ["machine: lathe 2", "|", "machine: lathe 3", "|"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_how_an_editor_saved_the_page_is_no_clash(encoding):
     saved = "Größe\r\nb\r\nC".encode(encoding)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from memwiki.sync.format import LARGEST_FILE, hash_of
 from memwiki.sync.merge_lines import Clash, Lines, merge_lines
 from memwiki.wiki import layout
-from memwiki.wiki.pages import CONFLICT_MARK, parse_page
+from memwiki.wiki.pages import CONFLICT_MARK, Page, parse_page
 from memwiki_hooks.text import decode
 
 CONFLICT_KEY = "memwiki:conflict"
@@ -20,6 +20,8 @@ _BETWEEN = f"{CONFLICT_MARK} or -->\n"
 _END = f"{CONFLICT_MARK} ends -->\n"
 _ENTRY = re.compile(r".*\n(?:(?:[ \t]+|- ).*\n)*")
 _KEY = re.compile(r"[^\W\d][\w -]*(?=:)")
+# What memwiki notes about each write. Two writes always differ in it, which is no disagreement.
+_STAMP = ("updated", "checksum", "agent", "machine", "branch", "commit", "worktree", "seen")
 
 _Value = TypeVar("_Value")
 
@@ -39,7 +41,7 @@ def merge(path: str, base: bytes | None, one: bytes, other: bytes) -> Merged:
     if layout.is_page(path):
         merged = _merge_pages(base, one, other)
     elif path.lower().endswith(".json"):
-        merged = _merge_objects(base, one, other)
+        merged = _merge_objects(path, base, one, other)
     if merged and len(merged.content) <= LARGEST_FILE:
         return merged
     return _side_by_side(path, one, other)
@@ -50,9 +52,7 @@ def _merge_pages(base: bytes | None, one: bytes, other: bytes) -> Merged | None:
     if first_text is None or second_text is None:
         return None
     old, first, second = map(parse_page, (old_text or "", first_text, second_text))
-    entries, clashes = _merge_fields(*(_entries(it.front_matter) for it in (old, first, second)))
-    if "updated" in clashes:  # every write sets it, so it is no disagreement
-        entries["updated"] = max(clashes.pop("updated"))
+    entries, clashes = _merge_front_matter(*(_entries(it) for it in (old, first, second)))
     old_lines = None if old_text is None else _lines(old.body)
     pieces = list(merge_lines(old_lines, _lines(first.body), _lines(second.body)))
     # Front matter has room for one value, so the body shows both.
@@ -62,7 +62,23 @@ def _merge_pages(base: bytes | None, one: bytes, other: bytes) -> Merged | None:
     return Merged((front_matter + body).encode(), any(isinstance(it, Clash) for it in pieces))
 
 
-def _merge_objects(base: bytes | None, one: bytes, other: bytes) -> Merged | None:
+def _merge_front_matter(
+    old: dict[str, str], one: dict[str, str], other: dict[str, str]
+) -> tuple[dict[str, str], dict[str, tuple[str, str]]]:
+    entries, clashes = _merge_fields(old, one, other)
+    if "updated" in clashes or "checksum" in clashes:
+        later = max(one, other, key=lambda side: side.get("updated", ""))
+        is_stamped = "memwiki" in one and "memwiki" in other
+        for key in _STAMP if is_stamped else ["updated"]:
+            clashes.pop(key, None)
+            if key in later:
+                entries[key] = later[key]
+            else:
+                entries.pop(key, None)
+    return entries, clashes
+
+
+def _merge_objects(path: str, base: bytes | None, one: bytes, other: bytes) -> Merged | None:
     old, first, second = _object(base), _object(one), _object(other)
     if first is None or second is None:
         return None
@@ -72,7 +88,14 @@ def _merge_objects(base: bytes | None, one: bytes, other: bytes) -> Merged | Non
     lost += [{key: value} for key, (_, value) in clashes.items()]
     if lost:
         fields[CONFLICT_KEY] = lost
-    return Merged((json.dumps(fields, indent=1, sort_keys=True) + "\n").encode(), bool(clashes))
+    content = (json.dumps(fields, indent=1, sort_keys=True) + "\n").encode()
+    if not clashes:
+        return Merged(content)
+    remedy = (
+        f"the other values are in its field `{CONFLICT_KEY}`. Keep the right ones, "
+        "delete that field"
+    )
+    return Merged(content, True, (_notice(path, other, remedy),))
 
 
 def _merge_fields(
@@ -91,16 +114,26 @@ def _merge_fields(
 
 
 def _side_by_side(path: str, one: bytes, other: bytes) -> Merged:
-    """The second content gets a name of its own, and a page draws attention to it."""
-    original, mark = PurePosixPath(path), f"conflict-{hash_of(other)[:8]}"
-    copy = original.with_name(f"{original.stem[:40]}.{mark}{original.suffix[:10]}")
-    notice = (
-        f"# Two versions of {original.name}\n\n{CONFLICT_MARK} between two files -->\n"
-        f"Two machines changed [this file]({quote(original.name)}) at once, and [the other "
-        f"version]({quote(copy.name)}) is beside it. Keep the right one, then delete this page.\n"
+    """The second content gets a name of its own."""
+    copy = _beside(path, other, PurePosixPath(path).suffix[:10])
+    remedy = f"[the other version]({quote(copy.name)}) is beside it. Keep the right one"
+    return Merged(one, True, ((str(copy), other), _notice(path, other, remedy)))
+
+
+def _notice(path: str, other: bytes, remedy: str) -> tuple[str, bytes]:
+    """A page that carries the mark for a file that cannot, so that `status` shows the clash."""
+    name = PurePosixPath(path).name
+    text = (
+        f"# Two versions of {name}\n\n{CONFLICT_MARK} between two files -->\n"
+        f"Two machines changed [this file]({quote(name)}) at once, and {remedy}, "
+        "then delete this page.\n"
     )
-    notice_path = original.with_name(f"{original.stem[:40]}.{mark}-notice.md")
-    return Merged(one, True, ((str(copy), other), (str(notice_path), notice.encode())))
+    return str(_beside(path, other, "-notice.md")), text.encode()
+
+
+def _beside(path: str, other: bytes, ending: str) -> PurePosixPath:
+    original = PurePosixPath(path)
+    return original.with_name(f"{original.stem[:40]}.conflict-{hash_of(other)[:8]}{ending}")
 
 
 def _marked(piece: Lines | Clash) -> Iterator[str]:
@@ -123,9 +156,9 @@ def _lines(text: str) -> Lines:
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def _entries(front_matter: str) -> dict[str, str]:
+def _entries(page: Page) -> dict[str, str]:
     entries: dict[str, str] = {}
-    for written in _ENTRY.findall(front_matter):
+    for written in _ENTRY.findall(page.front_matter):
         key = found[0] if (found := _KEY.match(written)) else written
         entries[key] = entries.get(key, "") + written
     return entries
