@@ -1,6 +1,7 @@
 """Keeps sessions as Claude Code or Codex does, and works as its standard input says."""
 
 import json
+import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -28,7 +29,15 @@ def main():
             call = {"tool_name": "Bash", "tool_input": {"command": command}}
             session.send("PostToolUse", tool_use_id=str(uuid.uuid4()), **call)
         session.stop(plan["reply"])
+    result = {"arguments": arguments, "session": name}
     if plan.get("starts_another"):
-        Session(Path.cwd(), plan["starts_another"], "inner").start()
-        Session(Path.cwd(), plan["starts_another"], "inner").work("Count the pears.")
-    print(json.dumps({"arguments": arguments, "session": name, "briefing": briefing}))
+        inner = Session(plan.get("there", Path.cwd()), plan["starts_another"], "inner")
+        result["inner_briefing"] = inner.start()
+        inner.work("Count the pears.")
+    if plan.get("clears"):
+        session.end()
+        subprocess.run(
+            [sys.executable, "-m", "memwiki", "compile", "--no-site"], check=True, stdout=2
+        )
+        briefing = Session(Path.cwd(), agent.name, "cleared").start("clear")
+    print(json.dumps({**result, "briefing": briefing}))

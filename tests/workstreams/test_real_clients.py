@@ -38,6 +38,8 @@ def test_claude_code_returns_with_its_own_history_and_the_work_of_codex(tmp_path
     script = [Step("I try the csv module.", run="echo medlar; exit 3"), Step("Quoting works.")]
     second = codex.ask("Do the quoting.", script)[0]
     [third] = claude.ask("Review it.", [Step("It is sound.")])
+    wrapped = codex.command
+    codex.command = lambda *words: wrapped(*words, "--color", "never")  # not for `exec resume`
     [fourth] = codex.ask("Release it.", [Step("Released.")])
 
     assert "claude-code, tool: $ echo quin''ce" in memory_in(second)
@@ -47,6 +49,7 @@ def test_claude_code_returns_with_its_own_history_and_the_work_of_codex(tmp_path
     assert "codex, tool: $ echo medlar; exit 3 (exit 3)" in memory_in(third)
     assert "claude-code, reply" not in memory_in(third)
     assert "I try the csv module." in fourth
+    assert "Release it." in fourth
     assert memory_in(fourth).count("claude-code, reply: Quoting is left.") == 1
     assert "claude-code, reply: It is sound." in memory_in(fourth)
 

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import pty
@@ -7,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from memwiki.workstreams.natives import NATIVES, agent_called, command_line
-from memwiki_hooks import fence
-from tests.support.sessions import Session, ask, refusal, run
+from memwiki_hooks import agents, fence
+from tests.support.sessions import Session, ask, invoke, refusal, repository, run
 from tests.workstreams.conftest import RUN, work
 
 pytestmark = pytest.mark.usefixtures("programs")
@@ -45,13 +45,28 @@ def test_fresh_and_vanished_sessions_start_anew_with_the_whole_story(shop, monke
     vanished = work("claude", prompt="Go on.")
     (shop / "docs").mkdir()
     monkeypatch.chdir(shop / "docs")
-    elsewhere = work("claude")
+    elsewhere = work("claude", prompt="Write the manual.")
+    monkeypatch.chdir(shop)
+    back = work("claude")
 
     assert fresh["arguments"] == vanished["arguments"] == elsewhere["arguments"] == []
     assert "prompt: Port the exporter." in fresh["briefing"]
     assert "no longer has its last one" in vanished["notice"]
     assert "prompt: Add a header." in vanished["briefing"]
     assert f"belongs to {shop}" in elsewhere["notice"]
+    assert back["arguments"] == ["--resume", vanished["session"]]
+    assert "prompt: Write the manual." in back["briefing"]
+
+
+def test_after_a_clear_the_new_session_has_the_handoff_of_the_one_before():
+    work("codex", prompt="Port the exporter.")
+    reply = "Next step: quote the medlar column."
+    plan = {"prompt": "Add a header.", "commands": ["make test"], "reply": reply, "clears": True}
+
+    briefing = work("claude", **plan)["briefing"]
+
+    assert "codex, prompt: Port the exporter." in briefing
+    assert "medlar" in briefing
 
 
 def test_named_workstreams_stay_apart_and_take_in_no_other_session(home, shop, monkeypatch):
@@ -71,6 +86,16 @@ def test_named_workstreams_stay_apart_and_take_in_no_other_session(home, shop, m
     ]
 
 
+def test_the_same_agent_started_in_another_project_neither_joins_nor_is_told(tmp_path):
+    other = repository(tmp_path / "other")
+    work("codex", prompt="Port the exporter.")
+
+    outer = work("claude", prompt="Go on.", starts_another="claude-code", there=str(other))
+
+    assert outer["inner_briefing"] == ""
+    assert "pears" not in run("workstream", "show")
+
+
 def test_a_long_story_fits_the_briefing_and_keeps_its_ends():
     commands = [f"echo {number} {'größe ' * 60}" for number in range(40)]
     run("write-page", "--path", "rules/tabs", "--body", "Never use tabs.")
@@ -87,23 +112,57 @@ def test_a_long_story_fits_the_briefing_and_keeps_its_ends():
 
 def test_arguments_pass_through_and_a_chosen_session_is_respected():
     theirs = ["-mhaiku", "-h", "$(x) 'y'", ""]
-    given = work("claude", *theirs, "--yolo", "--", "--fresh", prompt="Port it.")["arguments"]
+    first = work("claude", *theirs, "--yolo", "--", "--fresh", prompt="Port it.")
+    resume = ["--resume", first["session"]]
 
-    assert given == ["--dangerously-skip-permissions", *theirs, "--fresh"]
+    assert first["arguments"] == ["--dangerously-skip-permissions", *theirs, "--", "--fresh"]
+    assert work("claude", "--", "--fresh")["arguments"] == [*resume, "--fresh"]
+    assert work("--", "claude", "--yolo")["arguments"] == [*resume, "--yolo"]
+    assert work("--", "Go on.")["arguments"] == [*resume, "Go on."]
+    assert work("-p", "--", "-c")["arguments"] == [*resume, "-p", "--", "-c"]
     assert work("claude", "--resume", "mine")["arguments"] == ["--resume", "mine"]
 
 
-@pytest.mark.parametrize("name", NATIVES)
-def test_yolo_is_never_implied(name):
-    agent = agent_called(name)
-    plain, bold = (command_line(agent, "id", [], yolo=yolo) for yolo in (False, True))
+@pytest.mark.parametrize("agent", agents.resumable_agents(), ids=lambda agent: agent.name)
+def test_yolo_is_never_implied_and_never_doubled(agent):
+    plain, bold = (agent.command_line("id", yolo=yolo) for yolo in (False, True))
+    doubled = agent.command_line("id", [agent.yolo_flag], yolo=True)
+
     assert set(bold) - set(plain) == {agent.yolo_flag} - {""}
+    assert doubled.count(agent.yolo_flag) == 1
+    assert not agent.still_has("id")
 
 
-def test_codex_gets_no_daemon_in_a_terminal_and_its_session_after_exec():
-    codex = agent_called("codex")
-    assert command_line(codex, "id", [], yolo=False) == ["codex", "--no-daemon", "resume", "id"]
-    assert command_line(codex, "id", ["exec", "Hi"], yolo=False)[1:] == "exec resume id Hi".split()
+@pytest.mark.parametrize(
+    ("name", "given", "wanted"),
+    [
+        ("codex", "", "--no-daemon resume id"),
+        ("codex", "--no-daemon", "resume id --no-daemon"),
+        ("codex", "-- exec", "--no-daemon resume id -- exec"),
+        ("codex", "exec -s read-only Hi", "exec -s read-only Hi resume id"),
+        ("codex", "e --json -- Hi", "e --json resume id -- Hi"),
+        ("codex", "exec Hi -i a.png b.png", "exec Hi resume id -i a.png b.png"),
+        ("opencode", "--pure run Hi", "--pure run --session id Hi"),
+    ],
+)
+def test_the_session_goes_where_the_client_takes_it(name, given, wanted):
+    agent, arguments = agents.find(name), given.split()
+    words = agent.workstream_flags(arguments) + agent.command_line("id", arguments)[1:]
+    assert words == wanted.split()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP])
+def test_signals_reach_the_client_itself(programs, number):
+    (programs / "claude").write_text(f"#!/bin/sh\ntrap 'exit 7' {number:d}\necho\nread line\n")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    # A shell cannot trap what it inherits as ignored, as under nohup.
+    restore = functools.partial(signal.signal, number, signal.SIG_DFL)
+    with subprocess.Popen([*RUN, "claude"], preexec_fn=restore, **pipes) as client:  # noqa: PLW1509
+        client.stdout.readline()
+        client.send_signal(number)
+        client.stdin.close()
+    assert client.returncode == 7
+    assert not ask("workstream", "list")[0]["busy"]
 
 
 def test_the_client_has_the_terminal_and_gives_the_exit_status(programs):
@@ -151,3 +210,20 @@ def test_mistakes_are_refused_in_one_line_and_begin_nothing(programs):
     assert "is empty" in refusal("run", "claude", "--workstream")
     assert "no workstream gone" in refusal("workstream", "show", "gone")
     assert json.loads(run("workstream", "list", "--json")) == []
+
+
+def test_a_lost_record_of_the_last_run_asks_for_an_agent(home):
+    first = work("claude", prompt="Port the exporter.")
+    next(home.state.rglob("run.json")).write_text("")
+
+    assert "has no last agent" in refusal("run")
+    assert work("claude")["arguments"] == ["--resume", first["session"]]
+
+
+def test_it_warns_where_nothing_will_be_recorded(shop, monkeypatch):
+    (shop / ".memwiki.toml").write_text("capture = false\n")
+    monkeypatch.setenv("MEMWIKI_DISABLE", "1")
+
+    for said in (work("claude")["notice"], invoke("doctor").stdout):
+        assert "MEMWIKI_DISABLE is set" in said
+        assert "This folder is excluded" in said

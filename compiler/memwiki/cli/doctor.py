@@ -52,6 +52,7 @@ def command(as_json: bool) -> None:
 
 
 def _examine(home: Home) -> Iterator[Finding]:
+    from memwiki.install.inspection import reasons_for_silence
     from memwiki.ledger.captures import last_captures
     from memwiki.pipeline.overview import overview
 
@@ -61,9 +62,11 @@ def _examine(home: Home) -> Iterator[Finding]:
     try:
         with open_workspace(None) as workspace:
             state = overview(workspace)
+            silences = list(reasons_for_silence(workspace.sanitize))
     except (MemwikiError, OSError) as error:
         yield Finding("fail", "Set-up", explain(error))
         return
+    yield from (Finding("note", "Capture", cause, remedy) for cause, remedy in silences)
     yield from _wiki(state)
     yield from _sync(state, workspace.config.sync)
 

@@ -8,10 +8,18 @@ import click
 from memwiki.cli._shared import open_workspace, say
 from memwiki.cli.workstream import current_scopes
 from memwiki.core.errors import MemwikiError, explain
+from memwiki_hooks.agents import Agent, resumable_agents
 
 if TYPE_CHECKING:
     from memwiki.pipeline.workspace import Workspace
-    from memwiki_hooks.agents import Agent
+
+_PROGRAMS = ", ".join(agent.program for agent in resumable_agents())
+_AGENT_NAMES = {name for agent in resumable_agents() for name in (agent.name, agent.program)}
+_HELP = f"""Run an agent in a workstream, where it resumes and learns what others did.
+
+AGENT is one of {_PROGRAMS}. By default the latest workstream goes on with its last agent. Other
+arguments, and all after `--`, go to the agent.
+"""
 
 
 class PassingThrough(click.Command):
@@ -20,51 +28,68 @@ class PassingThrough(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ours: list[str] = []
         theirs: list[str] = []
-        words = iter(args)
+        agent, words = "", iter(args)
         for word in words:
+            is_first = not (agent or theirs)
             if word == "--":
-                theirs += words
+                # Among the agent's arguments it is the agent's too: `--add-dir a b -- PROMPT`.
+                theirs += [word, *words] if theirs else words
+                if is_first and theirs and theirs[0] in _AGENT_NAMES:
+                    agent = theirs.pop(0)
             elif word == "--workstream":
                 ours += [word, next(words, "")]
             elif word in ("--fresh", "--yolo") or word.startswith("--workstream="):
                 ours.append(word)
+            elif is_first and not word.startswith("-"):
+                agent = word
             else:
-                (ours if word in ctx.help_option_names and not theirs else theirs).append(word)
-        return super().parse_args(ctx, [*ours, "--", *theirs])
+                (ours if is_first and word in ctx.help_option_names else theirs).append(word)
+        return super().parse_args(ctx, [*ours, "--", agent, *theirs])
 
 
-@click.command(cls=PassingThrough)
+@click.command(cls=PassingThrough, help=_HELP)
 @click.argument("words", nargs=-1, metavar="[AGENT] [ARGUMENTS]...")
 @click.option("--workstream", "name", metavar="NAME", help="Continue or begin this one.")
 @click.option("--fresh", is_flag=True, help="Start a new session of the agent in the workstream.")
 @click.option("--yolo", is_flag=True, help="Give the agent its own flag for skipping approvals.")
 def command(words: tuple[str, ...], name: str | None, fresh: bool, yolo: bool) -> None:
-    """Run an agent in a workstream, where it resumes and learns what others did.
-
-    AGENT is claude, codex, gemini, opencode, qwen, copilot or pi. By default the latest workstream
-    goes on with its last agent. Other arguments, and all after `--`, go to the agent.
-    """
-    from memwiki.workstreams import launch, natives, streams
+    from memwiki.workstreams import launch, streams
     from memwiki_hooks import system
 
-    is_named = bool(words) and not words[0].startswith("-")
-    agent = natives.agent_called(words[0]) if is_named else None
+    named, *arguments = words
+    agent = _agent_called(named) if named else None
     with open_workspace(None) as workspace:
         if name is not None and (not name or workspace.sanitize.redact(name) != name.strip()):
             raise MemwikiError("That name is empty or seems to hold a secret. Choose another.")
         if workspace.config.workstreams.sync:
             _exchange(workspace)
         scopes = current_scopes(workspace)
-        stream = streams.find(workspace.home, scopes, name or "", create=is_named)
-        agent = agent or natives.agent_called(stream.last_use[1])
+        stream = streams.find(workspace.home, scopes, name or "", create=bool(named))
+        if agent is None and stream.last_use.agent not in _AGENT_NAMES:
+            raise MemwikiError(
+                f"Workstream {stream.name} has no last agent to go on with. "
+                f"Name one of {_PROGRAMS}."
+            )
+        agent = agent or _agent_called(stream.last_use.agent)
         _check(workspace, agent)
-    prepared = launch.prepare(stream, agent, words[is_named:], fresh=fresh, yolo=yolo)
+    assert workspace.place is not None
+    prepared = launch.prepare(stream, workspace.place, agent, arguments, fresh=fresh, yolo=yolo)
     say(prepared.notice, err=True)
     system.become(prepared.command, prepared.env)
 
 
-def _check(workspace: "Workspace", agent: "Agent") -> None:
-    from memwiki.install.inspection import inspect
+def _agent_called(name: str) -> Agent:
+    for agent in resumable_agents():
+        if name in (agent.name, agent.program):
+            return agent
+    raise MemwikiError(
+        f"{name!r} is no agent that can run in a workstream. Use one of {_PROGRAMS}, "
+        "or put `--` before a prompt for the last agent."
+    )
+
+
+def _check(workspace: "Workspace", agent: Agent) -> None:
+    from memwiki.install.inspection import inspect, reasons_for_silence
     from memwiki.install.integrations import hooks_of
 
     if not shutil.which(agent.program):
@@ -75,7 +100,7 @@ def _check(workspace: "Workspace", agent: "Agent") -> None:
     state = inspect(hooks)
     if not (state.installed or state.faults):
         raise MemwikiError(f"{agent.title} has no memwiki hooks. Run `{hooks.command}`.")
-    for cause, remedy in state.faults:
+    for cause, remedy in [*state.faults, *reasons_for_silence(workspace.sanitize)]:
         say(f"Warning: {cause}. {remedy}", err=True)
 
 

@@ -36,8 +36,8 @@ def list_(project: str | None, as_json: bool) -> None:
         rows = [
             {
                 "name": stream.name,
-                "agent": stream.last_use[1],
-                "used": iso(stream.last_use[0]),
+                "agent": stream.last_use.agent,
+                "used": iso(stream.last_use.at),
                 "events": len(stream.events),
                 "busy": is_busy(stream),
             }
@@ -49,8 +49,8 @@ def list_(project: str | None, as_json: bool) -> None:
             [
                 (
                     stream.name,
-                    stream.last_use[1],
-                    "running" if is_busy(stream) else _shared.since(stream.last_use[0]),
+                    stream.last_use.agent,
+                    "running" if is_busy(stream) else _shared.since(stream.last_use.at),
                     counted(len(stream.events), "event"),
                     summary(stream.events),
                 )

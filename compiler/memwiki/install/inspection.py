@@ -10,6 +10,8 @@ from memwiki.install.integrations import HOOKS, Integration
 from memwiki.install.launcher import launcher_works
 from memwiki.install.obstacles import Fault, obstacles
 from memwiki_hooks.agents import Agent
+from memwiki_hooks.sanitize import Sanitizer, absolute
+from memwiki_hooks.settings import switched_on
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,17 @@ def inspect(integration: Integration, works: Callable[[Path], bool] = launcher_w
     if integration.kind == HOOKS and isinstance(client, Agent):
         faults += obstacles(client, text or "")
     return State(True, faults)
+
+
+def reasons_for_silence(sanitize: Sanitizer) -> Iterator[Fault]:
+    """The user's own choices that keep any agent started from here from being recorded."""
+    if switched_on("MEMWIKI_DISABLE", default=False):
+        yield "MEMWIKI_DISABLE is set, so nothing is recorded", "Unset it to record and be briefed."
+    if sanitize.excludes(absolute(os.getcwd(), "")):
+        yield (
+            "This folder is excluded, so nothing is recorded in it",
+            "To record it, change the .memwiki.toml above it, or [capture] exclude in config.toml.",
+        )
 
 
 def _defects(integration: Integration, works: Callable[[Path], bool]) -> Iterator[str]:

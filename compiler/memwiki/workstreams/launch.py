@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memwiki.core.errors import MemwikiError
-from memwiki.workstreams import natives
 from memwiki.workstreams.streams import Workstream
 from memwiki.workstreams.telling import news
 from memwiki_hooks import files, system
 from memwiki_hooks.agents import Agent
-from memwiki_hooks.briefing.workstream import LOCK, RUN, VARIABLE, news_folder
+from memwiki_hooks.briefing.workstream import LOCK, RUN, VARIABLE, anchors, news_folder
+from memwiki_hooks.observation import Json, Place
 
 
 @dataclass(frozen=True)
@@ -26,29 +26,48 @@ def is_busy(stream: Workstream) -> bool:
 
 
 def prepare(
-    stream: Workstream, agent: Agent, arguments: Sequence[str], *, fresh: bool, yolo: bool
+    stream: Workstream,
+    place: Place,
+    agent: Agent,
+    arguments: Sequence[str],
+    *,
+    fresh: bool,
+    yolo: bool,
 ) -> Launch:
     """From here on the workstream is this process's, whichever program that becomes."""
     _claim(stream)
-    if natives.chooses_session(agent, arguments):
+    if agent.is_told_its_session(arguments):
         key, how = "", "takes the session that you chose"
     else:
         key, how = ("", "starts a new session") if fresh else _session_to_resume(stream, agent)
     session = stream.members[key]["session"] if key else ""
     known = _known_to(stream, key, agent) if key else set()
-    word = {
+    news_file = os.path.join(news_folder(str(stream.home), stream.address), RUN)
+    files.write_json(news_file, _news_for_hooks(stream, known))
+    run = {
+        "agent": agent.name,
+        "session": session,
+        "folder": os.getcwd(),
+        "anchors": anchors(place),
+        "process": os.getpid(),
+        "at": time.time(),
+    }
+    files.write_json(str(stream.folder / RUN), run)
+    program, *words = agent.command_line(session, arguments, yolo=yolo)
+    command = [program, *agent.workstream_flags(arguments), *words]
+    notice = f"memwiki: workstream {stream.name}. {agent.title} {how}."
+    return Launch(command, {**os.environ, VARIABLE: stream.address}, notice)
+
+
+def _news_for_hooks(stream: Workstream, known: set[str]) -> Json:
+    """Only the hook will know whether the agent has resumed, so it gets both tellings."""
+    return {
         "whole": news(stream.name, stream.events),
         "unseen": news(stream.name, stream.events, known),
         "known": sorted(known),
         "offered": [event.id for event in stream.events],
         "sessions": sorted({event.session for event in stream.events}),
     }
-    run = {"agent": agent.name, "session": session, "folder": os.getcwd(), "at": time.time()}
-    files.write_json(os.path.join(news_folder(str(stream.home), stream.address), RUN), word)
-    files.write_json(str(stream.folder / RUN), {**run, "process": os.getpid()})
-    command = natives.command_line(agent, session, arguments, yolo=yolo)
-    notice = f"memwiki: workstream {stream.name}. {agent.title} {how}."
-    return Launch(command, {**os.environ, VARIABLE: stream.address}, notice)
 
 
 def _claim(stream: Workstream) -> None:
@@ -63,16 +82,18 @@ def _claim(stream: Workstream) -> None:
 
 
 def _session_to_resume(stream: Workstream, agent: Agent) -> tuple[str, str]:
-    """The key of the agent's session that worked last, if it can go on; and words for the user."""
-    own = [it for it in stream.events if it.agent == agent.name and it.session in stream.members]
+    """The key of its last session in this folder, if that can go on; and words for the user."""
+    members, folder = stream.members, os.getcwd()
+    own = [it.session for it in stream.events if it.agent == agent.name and it.session in members]
     if not own:
         return "", "starts a new session"
-    member = stream.members[own[-1].session]
-    if member["folder"] != os.getcwd():  # agents file their sessions by folder
-        return "", f"starts a new session, because its last one belongs to {member['folder']}"
-    if not natives.still_has(agent, member["session"]):
+    here = [key for key in own if members[key]["folder"] == folder]  # agents file them by folder
+    if not here:
+        elsewhere = members[own[-1]]["folder"]
+        return "", f"starts a new session, because its last one belongs to {elsewhere}"
+    if not agent.still_has(members[here[-1]]["session"]):
         return "", "starts a new session, because it no longer has its last one"
-    return own[-1].session, "resumes its session"
+    return here[-1], "resumes its session"
 
 
 def _known_to(stream: Workstream, key: str, agent: Agent) -> set[str]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from memwiki.core import locks
 from memwiki.core.errors import MemwikiError
@@ -23,6 +24,11 @@ from memwiki_hooks.observation import Json, Observation
 
 DEFAULT_NAME = "main"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,49}")
+
+
+class Use(NamedTuple):
+    at: float
+    agent: str
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,11 @@ class Workstream:
         return list(heapq.merge(*(it.values() for it in sessions.values()), key=lambda it: it.at))
 
     @cached_property
-    def last_use(self) -> tuple[float, str]:
-        """When, and by which agent: the last run here, or later work on another machine."""
+    def last_use(self) -> Use:
+        """The last run here, or later work on another machine."""
         run = read_json(str(self.folder / RUN), "at", "agent")
         elsewhere = [(it.at, it.agent) for it in self._synced if it.session not in self.members]
-        return max([(run.get("at", 0.0), run.get("agent", "")), *elsewhere])
+        return Use(*max([(run.get("at", 0.0), run.get("agent", "")), *elsewhere]))
 
     def share(self) -> list[str]:
         """Put all that this machine knows into the wiki. Returns the paths written."""

@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from memwiki_hooks.observation import Json, Kind, Observation
@@ -56,7 +56,10 @@ class Agent(Client):
 
     hooks_name = "settings.json"  # empty if there is nothing to install
 
+    # For `memwiki run`, which takes every agent that can resume.
     resume_with = ""  # the argument before a session's id
+    session_file = ""  # a glob below its folder, with the session's {id}
+    session_choosers: tuple[str, ...] = ()  # its other arguments that say which session to use
     yolo_flag = ""  # skips every approval; empty also for an agent that never asks
 
     def observe(self, event: str, payload: Json) -> Observation | None:
@@ -71,10 +74,33 @@ class Agent(Client):
         """The output of a start that cannot be recorded."""
         return self.reply(self.events[0], text if "start" in self.listens_at else "", text)
 
-    def command_line(self, session: str = "", *, yolo: bool = False) -> list[str]:
-        """Starts the agent or, given a session's own id, resumes that. More words may follow."""
-        resume = [self.resume_with, session] if session else []
-        return [self.program, *resume, *([self.yolo_flag] if yolo and self.yolo_flag else [])]
+    def command_line(
+        self, session: str = "", arguments: Sequence[str] = (), *, yolo: bool = False
+    ) -> list[str]:
+        """Starts the agent with the user's arguments. Given a session's own id, resumes that."""
+        options, ours = options_in(arguments), [self.resume_with, session] if session else []
+        if yolo and self.yolo_flag and self.yolo_flag not in options:
+            ours.append(self.yolo_flag)
+        at = self.place_for_our_arguments(options)
+        return [self.program, *arguments[:at], *ours, *arguments[at:]]
+
+    def place_for_our_arguments(self, options: list[str]) -> int:
+        return 0
+
+    def workstream_flags(self, arguments: Sequence[str]) -> list[str]:
+        """What must come first for its hooks to get the environment of `memwiki run`."""
+        return []
+
+    def is_told_its_session(self, arguments: Sequence[str]) -> bool:
+        choosers = (self.resume_with, *self.session_choosers)
+        return any(word.partition("=")[0] in choosers for word in options_in(arguments))
+
+    def still_has(self, session: str) -> bool:
+        """Agents expire sessions, and users delete them."""
+        import glob
+
+        pattern = self.session_file.format(id=glob.escape(session))
+        return bool(glob.glob(pattern, root_dir=self.folder()))
 
     def own_files(self, launcher: str, commands: dict[str, str]) -> dict[str, str]:
         """Paths and texts, where hooks are whole files. `commands` has one for each event."""
@@ -116,6 +142,10 @@ def known_agents() -> list[Agent]:
     return [agent for name in names() if (agent := find(name))]
 
 
+def resumable_agents() -> list[Agent]:
+    return [agent for agent in known_agents() if agent.resume_with]
+
+
 def known_clients() -> list[Client]:
     """The agents, and the programs that have MCP but no hooks."""
     from memwiki_hooks.agents._mcp_only import CLIENTS
@@ -128,6 +158,11 @@ def title_of(name: str) -> str:
 
     client = find(name) or next((client for client in CLIENTS if client.name == name), None)
     return client.title if client else name
+
+
+def options_in(arguments: Sequence[str]) -> list[str]:
+    """Those before `--`. The rest is a prompt, whatever it looks like."""
+    return list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
 
 
 # Payloads are foreign input: a field of the wrong type reads as an absent one.

@@ -23,6 +23,8 @@ class ClaudeCode(ClaudeShaped):
     default_folder = "~/.claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
     resume_with = "--resume"
+    session_file = "projects/*/{id}.jsonl"
+    session_choosers = ("-r", "--continue", "-c", "--session-id", "--from-pr", "--teleport")
     yolo_flag = "--dangerously-skip-permissions"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     events = (*TURN_EVENTS, "StopFailure", "Interrupt", "SubagentStop", "PostCompact", "SessionEnd")

@@ -39,6 +39,8 @@ class Copilot(ClaudeShaped):
     hooks_name = "hooks/memwiki.json"
     mcp_name = "mcp-config.json"
     resume_with = "--resume"
+    session_file = "session-state/{id}/events.jsonl"
+    session_choosers = ("-r", "--continue", "--session-id", "--connect")
     yolo_flag = "--allow-all"
     session_variable = "COPILOT_AGENT_SESSION_ID"
     kinds = KINDS | _KINDS  # it runs a project's Claude Code hooks under their own names

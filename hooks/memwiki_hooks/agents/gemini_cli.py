@@ -33,6 +33,8 @@ class GeminiCli(ClaudeShaped):
     default_folder = "~/.gemini"
     mcp_name = "settings.json"
     resume_with = "--resume"
+    session_file = "tmp/*/chats/session-*{id:.8}.json*"
+    session_choosers = ("-r", "--session-id", "--session-file")
     yolo_flag = "--yolo"
     kinds = _KINDS
     events = tuple(_KINDS)

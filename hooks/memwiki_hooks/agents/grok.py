@@ -22,7 +22,6 @@ class Grok(ClaudeShaped):
     hooks_name = "hooks/memwiki.json"
     mcp_name = "config.toml"
     mcp_key = ("mcp_servers",)
-    resume_with = "--resume"
     yolo_flag = "--always-approve"
     listens_at = ("tool",)
     restarts_after_compaction = False

@@ -22,7 +22,6 @@ class KimiCode(ClaudeShaped):
     default_folder = "~/.kimi-code"
     folder_variable = "KIMI_CODE_HOME"
     hooks_name = "config.toml"
-    resume_with = "--session"
     listens_at = ("prompt",)
     restarts_after_compaction = False
     exit_label = "Command failed with exit code: "

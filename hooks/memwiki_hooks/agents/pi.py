@@ -19,6 +19,16 @@ class Pi(Plugin):
     hooks_name = "extensions/memwiki.js"
     script = "pi.js"
     resume_with = "--session"
+    session_file = "sessions/*/*_{id}.jsonl"
+    session_choosers = (
+        "--resume",
+        "-r",
+        "--continue",
+        "-c",
+        "--session-id",
+        "--fork",
+        "--no-session",
+    )
     session_variable = "PI_SESSION_ID"
     exit_label = "Command exited with code "
 

@@ -21,6 +21,8 @@ class QwenCode(ClaudeShaped):
     folder_variable = "QWEN_HOME"
     mcp_name = "settings.json"
     resume_with = "--resume"
+    session_file = "projects/*/chats/{id}.jsonl"
+    session_choosers = ("-r", "--continue", "-c", "--session-id")
     yolo_flag = "--yolo"
     session_variable = "QWEN_CODE_SESSION_ID"
     keeps_briefing_on_resume = False

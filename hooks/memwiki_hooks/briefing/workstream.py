@@ -8,7 +8,7 @@ from memwiki_hooks import files, spool, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memwiki_hooks.observation import Observation
+    from memwiki_hooks.observation import Observation, Place
 
 VARIABLE = "MEMWIKI_WORKSTREAM"  # holds its address: "<project's folder>/<name>"
 RUN, LOCK = "run.json", "lock"
@@ -24,13 +24,20 @@ def news_folder(home: str, address: str = "") -> str:
     return os.path.join(home, "cache", "workstreams", address)
 
 
+def anchors(place: Place) -> list[str]:
+    """One of them outlasts a move to another worktree, or a `git init`."""
+    return list(filter(None, [place["root"], place["git_dir"]]))
+
+
 def join(home: str, start: Observation) -> tuple[str, list[str]]:
-    """What the session is to be told, and the keys of the sessions that this is about."""
+    """What the session is to be told, and the keys of the workstream's sessions."""
     address = os.environ[VARIABLE]
     folder = state_folder(home, address)
-    run = files.read_json(os.path.join(folder, RUN), "agent", "session", "folder")
+    run = files.read_json(os.path.join(folder, RUN), "agent", "session", "folder", "anchors")
     # The variable also reaches agents that this one starts, and daemons that outlive it.
-    if run.get("agent") != start["agent"] or not system.is_claimed(os.path.join(folder, LOCK)):
+    is_near = not set(run.get("anchors", [])).isdisjoint(anchors(start["place"]))
+    is_launched = is_near and run["agent"] == start["agent"]
+    if not (is_launched and system.is_claimed(os.path.join(folder, LOCK))):
         return "", []
     news = files.read_json(os.path.join(news_folder(home, address), RUN))
     is_compacted = start.get("source") == "compact"
@@ -48,4 +55,6 @@ def join(home: str, start: Observation) -> tuple[str, list[str]]:
             files.write_json(os.path.join(folder, f"{key}.json"), member)
         except OSError:
             pass  # the briefing is still worth giving
-    return news.get("unseen" if is_resumed else "whole", ""), news.get("sessions", [])
+    # The news dates from the launch. A session that was cleared since has only its handoff.
+    joined = [name.removesuffix(".json") for name in files.names_in(folder)]
+    return news.get("unseen" if is_resumed else "whole", ""), [*news.get("sessions", []), *joined]

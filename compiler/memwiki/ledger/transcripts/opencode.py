@@ -2,7 +2,6 @@
 
 import atexit
 import json
-import os
 import shutil
 import sqlite3
 import tempfile
@@ -23,14 +22,13 @@ class OpenCodeTranscript(TranscriptFormat):
     @staticmethod
     def find_all() -> Iterator[Path]:
         """One export for each session, in a private folder that goes when this process ends."""
-        data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-        database = Path(data, "opencode", "opencode.db").absolute()
+        database = Path(AGENT.database_file())
         if not database.is_file():
             return
         folder = tempfile.mkdtemp(prefix="memwiki-opencode-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         try:
-            with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            with closing(AGENT.open_database()) as connection:
                 for export in _exports(connection):
                     path = Path(folder, f"{safe_id(export['info']['id'])}.json")
                     path.write_text(json.dumps(export), "utf-8")
