@@ -1,6 +1,8 @@
 """`memwiki sync`, `memwiki probe` and the site's upload, on real stores."""
 
 import json
+import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +15,15 @@ from memwiki.sync.preview import preview
 from memwiki.sync.probe import probe
 from memwiki.sync.site_upload import upload_site
 from tests.support.s3 import Bucket
-from tests.sync.machines import PAGE, SCOPE, Machine, config_for, every_byte_in, objects_in
+from tests.sync.machines import (
+    PAGE,
+    SCOPE,
+    Machine,
+    config_for,
+    every_byte_in,
+    mirror_of,
+    objects_in,
+)
 from tests.sync.stores import Watched
 
 
@@ -70,6 +80,27 @@ def test_a_clash_in_a_json_record_shows_in_status_until_its_notice_is_deleted(de
     assert clashes_in_status(laptop) == []
 
 
+def test_hand_written_pages_keep_their_dates_so_that_indexes_agree(desk, laptop, store):
+    for name, days in {"a": 20, "b": 30, "c": 10}.items():
+        desk.write(path := f"{SCOPE}/notes/{name}.md", f"# {name}\n")
+        os.utime(desk.home.wiki / path, (days * 86400, days * 86400))
+    sync_all(desk, laptop)
+    assert (laptop.home.wiki / SCOPE / "notes/a.md").stat().st_mtime == 20 * 86400
+    assert desk.files() == laptop.files() == mirror_of(store)
+
+
+def test_a_sync_that_pulls_a_purge_clears_the_site_and_the_history_too(desk, laptop):
+    desk.write(PAGE, "# Queue\n\nMARKER-9\n")
+    desk.sync()
+    assert run(laptop, "compile").exit_code == 0
+    log = ["git", "-C", laptop.home.wiki, "log", "--all", "--patch"]
+    assert b"MARKER-9" in subprocess.check_output(log)
+    desk.purge(PAGE)
+    desk.sync()
+    assert f"pull  {PAGE} (deleted)" in run(laptop, "sync").output
+    assert b"MARKER-9" not in laptop.every_byte() + subprocess.check_output(log)
+
+
 def test_without_a_remote_it_says_how_to_set_one(home):
     result = CliRunner().invoke(memwiki, ["sync"])
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
@@ -92,11 +123,14 @@ def test_a_dry_run_foretells_the_sync_and_changes_nothing(desk, laptop, store):
         laptop.write(path, "laptop\n")
     before = laptop.every_byte(), every_byte_in(store)
 
-    assert f"clash {PAGE}\n" in run(laptop, "sync", "--dry-run").output
+    shown = run(laptop, "sync", "--dry-run").output
+    assert f"clash {PAGE}\n" in shown
+    assert "pull  global/gone.md (deleted)\n" in shown
     plan = preview(laptop.home, laptop.config)
 
     assert (laptop.every_byte(), every_byte_in(store)) == before
     assert (len(plan.pulled), plan.pushed) == (4, ["global/new.md", PAGE])
+    assert plan.deleted == ["global/gone.md", "global/secret.md"]
     assert laptop.sync() == plan
 
 
@@ -184,6 +218,7 @@ def test_the_site_is_uploaded_by_difference_with_its_types(home, bucket):
     for path in ("index.html", "old.html", "assets/a.js"):
         (home.site / path).write_text(path)
     bucket.write("site/stray.html", b"")
+    assert upload_site(home, replace(config, read_only=True)) == []
     assert len(upload_site(home, config)) == 4
 
     (home.site / "old.html").unlink()

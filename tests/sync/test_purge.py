@@ -56,7 +56,9 @@ def test_purged_text_and_names_leave_the_bucket_and_every_machine(desk, laptop, 
 
     calls = []
     report = laptop.sync(lambda paths: (calls.append(paths), laptop.rebuild_index()))
-    assert calls == [report.pulled] == [[SECRET, record]]
+    assert report.pulled == [SECRET, record]
+    assert len(calls) == 1
+    assert set(report.pulled) <= set(calls[0])
     assert_gone(store, laptop)
 
 

@@ -105,6 +105,10 @@ def test_a_path_that_may_not_be_written_is_refused_and_the_rest_arrives(
         {"versions": [{"id": "x"}]},
         {"versions": [[]]},
         {"versions": None},
+        *(
+            {"versions": [Version("0" * 20, "a.md", "0" * 64, modified=time)._asdict()]}
+            for time in ("1", -1, 2**63)
+        ),
     ],
 )
 def test_a_malformed_record_is_damage(change):

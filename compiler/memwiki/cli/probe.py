@@ -1,11 +1,13 @@
-import json
+"""`memwiki probe`"""
 
 import click
+
+from memwiki.cli._shared import json_option, print_json
 
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(url: str | None, as_json: bool) -> None:
     """Check that the bucket, or the gateway at URL, is up and closed.
 
@@ -24,7 +26,7 @@ def command(url: str | None, as_json: bool) -> None:
         problems = probe_gateway(url)
     if as_json:
         found = [{"cause": cause, "remedy": remedy} for cause, remedy in problems]
-        click.echo(json.dumps({"ok": not problems, "problems": found}))
+        print_json({"ok": not problems, "problems": found})
     elif not problems:
         click.echo(f"{url or parse_remote(config.remote)} answers us and is closed to strangers.")
     if problems:

@@ -1,5 +1,5 @@
-import dataclasses
-import json
+"""`memwiki sync`"""
+
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +8,17 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memwiki.cli._shared import json_option, print_json
+from memwiki_hooks.text import clean, counted, one_line
+
 if TYPE_CHECKING:
+    from memwiki.core.config import SyncConfig
+    from memwiki.core.home import Home
     from memwiki.sync.report import SyncReport
     from memwiki.sync.store import Progress
 
 _MOST_NAMED = 20
+_JSON_KEYS = ("pulled", "pushed", "conflicts", "warnings")
 
 
 @click.command()
@@ -23,14 +29,12 @@ _MOST_NAMED = 20
     help="Also check the whole remote, give up on parts that are lost, and delete from the "
     "mirror what the wiki does not have.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(dry_run: bool, repair: bool, as_json: bool) -> None:
     """Exchange changes with the bucket, hand edits included."""
     from memwiki.core.config import load_config
     from memwiki.core.errors import MemwikiError
     from memwiki.core.home import Home
-    from memwiki.core.locks import SYNC, holding
-    from memwiki.sync.exchange import exchange
     from memwiki.sync.preview import preview
     from memwiki.sync.remote import parse_remote
 
@@ -43,26 +47,41 @@ def command(dry_run: bool, repair: bool, as_json: bool) -> None:
         if dry_run:
             report = preview(home, config, progress)
         else:
-            from memwiki.pipeline import refresh
-
-            with holding(home, SYNC):
-                refresh.rescan(home)
-                after_pull = partial(refresh.after_pull, home)
-                report = exchange(home, config, after_pull, repair=repair, progress=progress)
+            report = _sync(home, config, progress, repair=repair)
     if as_json:
-        click.echo(json.dumps(dataclasses.asdict(report)))
+        print_json({key: getattr(report, key) for key in _JSON_KEYS})
     else:
         _show(report, str(remote), is_plan=dry_run)
 
 
-def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
-    from memwiki_hooks.text import clean, counted, one_line
+def _sync(
+    home: "Home", config: "SyncConfig", progress: "Progress", *, repair: bool
+) -> "SyncReport":
+    from memwiki.core import locks
+    from memwiki.pipeline import refresh, stages
+    from memwiki.sync.exchange import exchange
+    from memwiki.upkeep.purging import unscrubbed
+    from memwiki_hooks.compiler import compile_soon
 
+    with locks.holding(home, locks.SYNC):
+        refresh.rescan(home)
+        after_pull = partial(refresh.after_pull, home)
+        report = exchange(home, config, after_pull, repair=repair, progress=progress)
+    if unscrubbed(home).all:  # the site, the index and the history still hold the text
+        with locks.holding(home, locks.SITE):
+            stages.LocalWork(home, site=False).run()
+    if report.pulled:
+        compile_soon(str(home))  # so that the site shows what came, clashes included
+    return report
+
+
+def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
+    deleted = set(report.deleted)
     groups = {"pull": report.pulled, "push": report.pushed, "clash": report.conflicts}
     for verb, paths in groups.items():
         named = paths if is_plan or verb == "clash" else paths[:_MOST_NAMED]
         for path in named:
-            click.echo(f"{verb:6}{one_line(clean(path))}")
+            click.echo(f"{verb:6}{one_line(clean(path))}" + " (deleted)" * (path in deleted))
         if unnamed := len(paths) - len(named):
             click.echo(f"{verb:6}and {unnamed:,} more")
     pulled, pushed = counted(len(report.pulled), "file"), f"{len(report.pushed):,}"

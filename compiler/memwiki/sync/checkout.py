@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
-from memwiki.core.files import write_atomically
+from memwiki.core.files import for_each_file, write_atomically
 from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
 from memwiki.sync.edits import Files, Seen
@@ -17,7 +19,7 @@ from memwiki.sync.paths import Obstacles, is_handoff, is_purge
 from memwiki.sync.plan import plan_merges
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.sync.store import PARALLEL_REQUESTS, Progress, in_parallel
+from memwiki.sync.store import Progress
 from memwiki.wiki import layout
 from memwiki.wiki.pages import CONFLICT_MARK
 from memwiki.wiki.purges import Purges
@@ -93,8 +95,7 @@ class Checkout:
         # After a power cut, a file that is noted but empty would pass for an edit. New files are
         # flushed together, which is much quicker than one by one.
         new = [f"{self._wiki}/{it.path}" for it in done if it.version and not it.before.content]
-        shares = (new[first::PARALLEL_REQUESTS] for first in range(PARALLEL_REQUESTS))
-        list(in_parallel(_flush, filter(None, shares)))
+        for_each_file(_flush, new)
         with self._replica.atomically():
             for change in done:
                 if change.version:
@@ -119,6 +120,7 @@ class Checkout:
             else:
                 content = self._replica.content(version.content)
                 write_atomically(self._wiki / path, content, durable=bool(before.content))
+                _set_time(self._wiki / path, version.modified)
                 if layout.is_page(path) and f"\n{CONFLICT_MARK}".encode() in b"\n" + content:
                     self._report.conflicts.append(path)
         except PermissionError as error:
@@ -144,7 +146,13 @@ class Checkout:
             )
 
 
-def _flush(files: list[str]) -> None:
-    for name in files:
-        with suppress(FileNotFoundError), open(name, "rb", buffering=0) as file:
-            os.fsync(file.fileno())
+def _set_time(file: Path, nanoseconds: int) -> None:
+    """Indexes and search date a hand-written page by its file, which a pull must not make new."""
+    if 0 < nanoseconds < time.time_ns():
+        with suppress(OSError):  # some network disks refuse
+            os.utime(file, ns=(nanoseconds, nanoseconds))
+
+
+def _flush(name: str) -> None:
+    with suppress(FileNotFoundError), open(name, "rb", buffering=0) as file:
+        os.fsync(file.fileno())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
-from memwiki.sync.format import LARGEST_FILE, Version, hash_of, random_id
+from memwiki.sync.format import LARGEST_FILE, LATEST_TIME, Version, hash_of, random_id
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import Obstacles, is_purge, is_safe
 from memwiki.sync.replica import Replica
@@ -77,6 +77,7 @@ class _Reading(NamedTuple):
     content: bytes | None  # None once deleted
     now: Seen
     before: Seen
+    modified: int = 0
 
 
 class Edits:
@@ -111,14 +112,14 @@ class Edits:
                 self._mirror.changed_by_others(changed)
 
     def _note(self, readings: list[_Reading]) -> None:
-        for path, content, now, _ in readings:
+        for path, content, now, *_ in readings:
             if content is None:
                 self._files.forget([path])
             else:
                 self._files.note(path, now)
 
     def _record(self, reading: _Reading, purges: Purges) -> None:
-        path, content, now, before = reading
+        path, content, now, before, modified = reading
         replica, parents = self._replica, (before.version,) if before.version else ()
         if content is None:
             replica.retire(parents)
@@ -129,7 +130,7 @@ class Edits:
         else:
             covering = tuple(sorted(purges.covering(path)))
             version = Version(random_id(), path, hash_of(content), parents, covering)
-            replica.add(version, content)
+            replica.add(version._replace(modified=modified), content)
             replica.sql.execute("UPDATE versions SET is_news = 0 WHERE id = ?", [version.id])
             self._files.note(path, now._replace(version=version.id))
         self._mirror.owe([path])
@@ -162,7 +163,8 @@ class Edits:
             elif (content := self._read(path)) is not None:
                 stamp = stamp_of(status) if status.st_ctime_ns < settled else None
                 now = Seen(before.version, hash_of(content), stamp)
-                batch.append(_Reading(path, content, now, before))
+                modified = min(max(status.st_mtime_ns, 0), LATEST_TIME)
+                batch.append(_Reading(path, content, now, before, modified))
             if len(batch) == _BATCH:
                 yield batch
                 batch = []

@@ -119,7 +119,7 @@ class _Exchange:
         if not may_write and self._is_tidy_due():
             self._finish_tidying()
         self._require_sound_bucket()
-        self.report.sort()
+        self.report.finish(self.replica.live)
         return self.report
 
     def _download(self) -> None:

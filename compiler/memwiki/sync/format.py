@@ -19,6 +19,7 @@ BROKEN = ".broken"
 LARGEST_FILE = 32_000_000
 LARGEST_PACK = 40_000_000
 LARGEST_RECORD = 256_000_000
+LATEST_TIME = 2**63 - 1
 
 NAME = re.compile(r"\d{1,9}-[0-9a-f]{64}", re.ASCII)
 _HASH = re.compile(r"[0-9a-f]{64}")
@@ -39,6 +40,7 @@ class Version(NamedTuple):
     parents: tuple[str, ...] = ()
     purges: tuple[str, ...] = ()  # those that cover the path and that its writer had applied
     is_merge: bool = False
+    modified: int = 0  # the file's time in nanoseconds, or 0. It dates a page and decides nothing
 
 
 @dataclass(frozen=True)
@@ -143,14 +145,18 @@ def _open(sealed: Sealed, limit: int) -> tuple[dict[str, Any], list[bytes]]:
 
 
 def _version(fields: dict[str, Any]) -> Version:
-    return Version(
+    version = Version(
         _text(fields["id"], _ID),
         _text(fields["path"], _TEXT),
         _text(fields["content"], _HASH),
         _texts(fields["parents"], _ID),
         _texts(fields["purges"], _TEXT),
         fields["is_merge"] is True,
+        fields.get("modified", 0),
     )
+    if type(version.modified) is not int or not 0 <= version.modified <= LATEST_TIME:
+        raise DamageError("a time is malformed")
+    return version
 
 
 def _texts(values: Iterable[str], pattern: re.Pattern[str]) -> tuple[str, ...]:

@@ -36,11 +36,13 @@ def plan_merges(
 
         parents, content = (one.id, other.id), merged.content
         merge_id = derived_id(parents, hash_of(content))
-        one = Version(merge_id, one.path, hash_of(content), parents, is_merge=True)
+        at = max(one.modified, other.modified)
+        one = Version(merge_id, one.path, hash_of(content), parents, is_merge=True, modified=at)
         known[merge_id] = one
         yield Step(one, content, merged.clashed)
         for path, extra in merged.beside:
-            yield Step(Version(derived_id(merge_id, path), path, hash_of(extra)), extra)
+            added = Version(derived_id(merge_id, path), path, hash_of(extra), modified=at)
+            yield Step(added, extra)
 
 
 def _ancestors(version: Version, known: History) -> set[str]:

@@ -37,5 +37,5 @@ def preview(home: Home, config: SyncConfig, progress: Progress = no_progress) ->
         incoming = [it.path for it in checkout.changes() if it.content != it.before.content]
         report.pulled = [*arrived, *doomed, *incoming]
         report.pushed = [] if config.read_only else replica.paths_in(replica.unsent())
-    report.sort()
+        report.finish(replica.live)
     return report

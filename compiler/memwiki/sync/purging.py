@@ -1,6 +1,7 @@
 """Purges go before everything else. Their records are only ever added, never merged or deleted."""
 
 import shutil
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import is_purge
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.wiki import purges
+from memwiki.wiki import layout, purges
 from memwiki.wiki.purges import FOLDER, Purges
 
 
@@ -28,7 +29,7 @@ def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
             write_atomically(home.wiki / path, content)
         deleted = purges.apply_new(home)
         applied = Purges.load(home)
-    report.pulled += [*arrived, *deleted]
+    report.pulled += [*arrived, *filterfalse(layout.is_derived, deleted)]
     with replica.atomically():
         # Not a deletion to publish: a version written after the purge is to be checked out.
         Files(home, replica).forget(deleted)

@@ -39,11 +39,16 @@ CREATE TABLE files (path PRIMARY KEY, version, content, stamp) WITHOUT ROWID;
 CREATE TABLE records (name UNIQUE, packs, is_active);
 CREATE TABLE mirror (path PRIMARY KEY, scope, state) WITHOUT ROWID
 """
+# A file with another schema is discarded, and its unsynced deletions with it. So add columns here.
+_ADDED_TO_VERSIONS = {"modified": "DEFAULT 0"}
 
 
 class Replica:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
+        present = self.column("SELECT name FROM pragma_table_info('versions')")
+        for name in _ADDED_TO_VERSIONS.keys() - present:
+            self.sql.execute(f"ALTER TABLE versions ADD {name} {_ADDED_TO_VERSIONS[name]}")
 
     @classmethod
     @contextmanager
@@ -109,8 +114,8 @@ class Replica:
     def select(self, where: str, *values: object) -> list[Version]:
         query = f"SELECT {', '.join(Version._fields)} FROM versions WHERE {where}"
         return [
-            Version(version_id, path, content, tuple(parents.split()), _names(purges), bool(merge))
-            for version_id, path, content, parents, purges, merge in self.sql.execute(query, values)
+            Version(name, path, content, tuple(parents.split()), _names(purges), bool(merge), at)
+            for name, path, content, parents, purges, merge, at in self.sql.execute(query, values)
         ]
 
     def history(self, path: str) -> dict[str, Version]:
@@ -159,8 +164,9 @@ class Replica:
     def _insert(self, version: Version, *, is_sent: bool) -> bool:
         texts = {"parents": " ".join(version.parents), "purges": "/".join(version.purges)}
         retired_at = time.time() if self.is_retired(version.id) else None
-        row = [*(version._asdict() | texts).values(), is_sent, retired_at]
-        query = "INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)"
+        state = {"is_sent": is_sent, "is_news": True, "retired_at": retired_at}
+        row = version._asdict() | texts | state
+        query = f"INSERT OR IGNORE INTO versions ({', '.join(row)}) VALUES (:{', :'.join(row)})"
         return bool(self.sql.execute(query, row).rowcount)
 
     # What the bucket lacks

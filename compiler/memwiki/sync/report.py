@@ -1,5 +1,6 @@
 """What an exchange did, or would do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from memwiki_hooks.text import clean, clip, one_line
@@ -7,10 +8,11 @@ from memwiki_hooks.text import clean, clip, one_line
 
 @dataclass
 class SyncReport:
-    """Paths are relative to the wiki. Deleted files count as pulled or pushed."""
+    """Paths are relative to the wiki."""
 
     pulled: list[str] = field(default_factory=list)
     pushed: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)  # these count as pulled or pushed too
     conflicts: list[str] = field(default_factory=list)
     # One line each, with cause and remedy, about things that did not stop the rest.
     warnings: list[str] = field(default_factory=list)
@@ -22,6 +24,7 @@ class SyncReport:
         if (line := clip(one_line(clean(message)), 400)) not in self.warnings:
             self.warnings.append(line)
 
-    def sort(self) -> None:
+    def finish(self, exists: Callable[[str], object]) -> None:
         for paths in (self.pulled, self.pushed, self.conflicts):
             paths[:] = sorted(set(paths))
+        self.deleted = sorted(path for path in {*self.pulled, *self.pushed} if not exists(path))

@@ -57,6 +57,7 @@ _RENEW = "Renew the credentials, for example with `aws sso login`."
 _MAKE_ROOM = "Free some space there, or raise its quota."
 _REMEDIES = {
     "NoSuchBucket": "Create the bucket, or correct the remote.",
+    "InvalidBucketName": "Correct the bucket's name in the remote.",
     "InvalidAccessKeyId": _CHECK_KEY,
     "SignatureDoesNotMatch": _CHECK_KEY,
     "AccessDenied": "Check the access key, and that its policy covers this bucket and prefix.",

@@ -22,6 +22,8 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {".js": "text/javascript", ".wo
 
 def upload_site(home: Home, config: SyncConfig, store: Store | None = None) -> list[str]:
     """Hold the site lock. Returns the paths that were uploaded or deleted."""
+    if config.read_only:
+        return []
     stamps = {path: stamp_of(status) for path, status in layout.walk(home.site)}
     if not stamps:
         return []  # not built yet, which is no reason to take the site down
