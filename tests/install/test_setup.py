@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 
 from memwiki.core.config import SyncConfig, load_config
+from memwiki.core.files import write_atomically
+from memwiki.install import service
 from memwiki.install.inspection import inspect
 from memwiki.install.integrations import integrations_of
 from memwiki_hooks import agents
+from tests.install.test_mcp import files_in_home
 from tests.support.recordings import RECORDINGS
 
 
@@ -125,6 +128,7 @@ def test_a_bad_address_changes_nothing(cli, home, option, value, remedy):
     ("agent", "name", "content", "cause"),
     [
         ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "is false"),
         ("codex", ".codex/hooks.json", '{"note": 1}', 'the key "note"'),
         ("codex", ".codex/config.toml", "[features]\nhooks = false", "switched off"),
         ("codex", ".codex/config.toml", "[features", "cannot be read"),
@@ -135,3 +139,63 @@ def test_what_would_silence_the_hooks_is_named(install, agent, name, content, ca
     path.parent.mkdir()
     path.write_text(content)
     assert cause in install(agent).stdout
+
+
+@pytest.mark.usefixtures("two_agents")
+def test_unasked_it_does_not_take_agents_over_from_another_data_folder(cli, monkeypatch, tmp_path):
+    cli("setup", "--yes")
+    before = files_in_home()
+    monkeypatch.setenv("MEMWIKI_HOME", str(tmp_path / "trial"))
+
+    said = cli("setup").stdout
+
+    assert files_in_home() == before
+    assert "update its hooks" in said
+    assert said.count("Add --yes") == 1
+
+
+def test_a_second_setup_leaves_out_an_approval_that_the_user_removed(cli, settings_file):
+    cli("setup", "--yes")
+    settings_file.write_text(settings_file.read_text().replace('"mcp__memwiki"', ""))
+
+    assert "already has the MCP server" in cli("setup", "--yes").stdout
+    assert "mcp__memwiki" not in settings_file.read_text()
+
+
+def test_a_file_that_refused_the_hooks_still_gives_up_the_rest(cli, settings_file):
+    settings_file.write_text('{"hooks": null}')
+    before = files_in_home()
+
+    result = cli("setup", "--yes")
+
+    assert "install-hooks --agent claude-code` prints what to merge" in result.stderr
+    assert "SessionStart" not in result.stdout
+    assert cli("uninstall", "--apply").exit_code == 0
+    assert files_in_home() == before
+
+
+def test_a_broken_file_does_not_keep_memwiki_in_the_other_files(cli, settings_file):
+    cli("setup", "--yes")
+    settings_file.write_text(settings_file.read_text() + "}")
+
+    assert cli("uninstall", "--agent", "claude", "--apply").exit_code == 1
+    assert list(files_in_home()) == [settings_file]
+
+
+@pytest.mark.parametrize(
+    ("agent", "lost"),
+    [("cline", ".cline/hooks/TaskComplete.sh"), ("openclaw", ".openclaw/openclaw.json")],
+)
+def test_hooks_that_lack_one_of_their_files_are_noticed_and_mended(cli, install, agent, lost):
+    install(agent)
+    (Path.home() / lost).unlink()
+
+    assert f"{lost} is incomplete" in cli("doctor").stdout
+    cli("setup", "--yes")
+    assert cli("doctor").exit_code == 0
+
+
+def test_uninstall_tells_of_a_service_that_stays(cli):
+    assert "service" not in cli("uninstall").stdout
+    write_atomically(service.system_manager().file, b"")
+    assert "memwiki service uninstall" in cli("uninstall").stdout

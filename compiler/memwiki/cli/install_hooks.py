@@ -1,15 +1,33 @@
 """`memwiki install-hooks`"""
 
+from collections.abc import Iterable
+from typing import Any
+
 import click
 
 from memwiki_hooks import agents
+
+
+class ClientName(click.Choice[str]):
+    """Also takes a client's program, as `memwiki run` does: `claude` for `claude-code`."""
+
+    def __init__(self, clients: Iterable[agents.Client]) -> None:
+        programs = {client.name: client.program for client in clients}
+        super().__init__(sorted(programs))
+        self._names = {program: name for name, program in programs.items() if program}
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(self._names.get(value, value), param, ctx)
+
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return f"Choose from {', '.join(self.choices)}."
 
 
 @click.command()
 @click.option(
     "--agent",
     "names",
-    type=click.Choice([agent.name for agent in agents.known_agents() if agent.hooks_name]),
+    type=ClientName(agent for agent in agents.known_agents() if agent.hooks_name),
     multiple=True,
     required=True,
     help="Whose settings to change. May be repeated.",

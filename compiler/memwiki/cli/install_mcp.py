@@ -2,6 +2,7 @@
 
 import click
 
+from memwiki.cli.install_hooks import ClientName
 from memwiki_hooks import agents
 
 _CLIENTS = {client.name: client for client in agents.known_clients() if client.mcp_name}
@@ -11,7 +12,7 @@ _CLIENTS = {client.name: client for client in agents.known_clients() if client.m
 @click.option(
     "--client",
     "names",
-    type=click.Choice(sorted(_CLIENTS)),
+    type=ClientName(_CLIENTS.values()),
     multiple=True,
     required=True,
     help="Which program gets the tools. May be repeated.",

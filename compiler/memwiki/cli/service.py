@@ -1,7 +1,10 @@
-import json
+"""`memwiki service`"""
+
 import os
 
 import click
+
+from memwiki.cli._shared import json_option, print_json
 
 
 @click.group()
@@ -31,14 +34,14 @@ def install(serve: bool) -> None:
 
 
 @command.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(as_json: bool) -> None:
     """Say whether it is installed and running. Exits with 1 unless it runs."""
     from memwiki.install import service
 
     found = service.status(service.system_manager())
     if as_json:
-        click.echo(json.dumps(found._asdict()))
+        print_json(found._asdict())
     elif found.running:
         click.echo(f"The watcher is running, as {found.file} defines it.")
     elif found.installed:

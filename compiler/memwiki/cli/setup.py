@@ -21,7 +21,7 @@ def command(remote: str | None, endpoint: str | None, profile: str | None, yes: 
     """
     from memwiki.core.config import load_config
     from memwiki.install import dialogue
-    from memwiki.install.integrations import integrations_of, is_present
+    from memwiki.install.integrations import is_present
     from memwiki.install.launcher import write_launcher
     from memwiki_hooks import agents
 
@@ -39,9 +39,7 @@ def command(remote: str | None, endpoint: str | None, profile: str | None, yes: 
             "Found no agent. Install one and run `memwiki setup` again; "
             "`memwiki install-hooks --help` lists them."
         )
-    agreed = [client for client in present if yes or dialogue.agrees_to(home, client)]
-    chosen = [it for client in agreed for it in integrations_of(home, client)]
-    succeeded = dialogue.install_all(home, chosen, apply=True)
+    succeeded = dialogue.set_up(home, present, yes=yes)
     if sys.stdin.isatty() and not yes:
         _offer_import()
 

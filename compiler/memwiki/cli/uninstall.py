@@ -2,6 +2,7 @@
 
 import click
 
+from memwiki.cli.install_hooks import ClientName
 from memwiki_hooks import agents
 
 
@@ -10,7 +11,7 @@ from memwiki_hooks import agents
     "--agent",
     "--client",
     "names",
-    type=click.Choice([client.name for client in agents.known_clients()]),
+    type=ClientName(agents.known_clients()),
     multiple=True,
     help="Only this one. May be repeated.",
 )
@@ -18,12 +19,14 @@ from memwiki_hooks import agents
 def command(names: tuple[str, ...], apply: bool) -> None:
     """Take the hooks and the MCP server out of every agent. The wiki stays."""
     from memwiki.core.home import Home
-    from memwiki.install import dialogue
+    from memwiki.install import dialogue, service
 
     home = Home.open()
     chosen = [client for client in agents.known_clients() if client.name in names or not names]
     succeeded = dialogue.uninstall_all(home, chosen, apply=apply)
     if apply and home.root.exists():
         click.echo(f"The wiki and its settings are still in {home}.")
+    if not names and service.system_manager().file.exists():
+        click.echo("The watcher's service stays. `memwiki service uninstall` removes it.")
     if not succeeded:
         raise SystemExit(1)

@@ -11,7 +11,7 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki.install.integrations import integrations_of
-from memwiki.install.part import Part
+from memwiki.install.part import Part, WrongShapeError
 from memwiki_hooks.agents import Client
 
 BACKUP_SUFFIX = ".before-memwiki"
@@ -19,7 +19,7 @@ BACKUP_SUFFIX = ".before-memwiki"
 
 class SettingsFileError(MemwikiError):
     def __init__(self, path: Path, cause: object, remedy: str) -> None:
-        self.cause, self.remedy = f"{path} {cause}", remedy
+        self.path, self.cause, self.remedy = path, f"{path} {cause}", remedy
         super().__init__(f"{self.cause}, so it was left alone. {remedy}")
 
 
@@ -65,15 +65,16 @@ def reading(path: Path) -> Iterator[str | None]:
 
 def plan_install(home: Home, client: Client, part: Part) -> Change:
     with reading(part.path) as before:
-        original = _original(part.path, before, _parts_by_file(home, client)[part.path])
+        original = _original(part.path, before, parts_by_file(home, client)[part.path])
         return Change(part.path, before, part.added_to(before or ""), original)
 
 
-def plan_uninstall(home: Home, client: Client) -> Iterator[Change]:
-    for path, parts in _parts_by_file(home, client).items():
-        with reading(path) as before:
-            original = _original(path, before, parts)
-        yield Change(path, before, original, original)
+def plan_uninstall(parts: list[Part]) -> Change:
+    """For all the parts of one file."""
+    path = parts[0].path
+    with reading(path) as before:
+        original = _original(path, before, parts)
+    return Change(path, before, original, original)
 
 
 def apply(change: Change) -> None:
@@ -89,7 +90,7 @@ def apply(change: Change) -> None:
         change.backup.unlink(missing_ok=True)
 
 
-def _parts_by_file(home: Home, client: Client) -> dict[Path, list[Part]]:
+def parts_by_file(home: Home, client: Client) -> dict[Path, list[Part]]:
     parts = [part for it in integrations_of(home, client) for part in it.parts]
     return {part.path: [it for it in parts if it.path == part.path] for part in parts}
 
@@ -97,7 +98,7 @@ def _parts_by_file(home: Home, client: Client) -> dict[Path, list[Part]]:
 def _original(path: Path, text: str | None, parts: list[Part]) -> str | None:
     if text is None or "memwiki" not in text:
         return text
-    if not (present := [part for part in parts if part.is_in(text)]):
+    if not (present := [part for part in parts if _is_in(text, part)]):
         return text
     stripped, backup = _without(text, present), _read(_backup_of(path))
     # Only the backup knows of empty lists that were there before us, or that no file was.
@@ -108,6 +109,14 @@ def _original(path: Path, text: str | None, parts: list[Part]) -> str | None:
         if _without(reinstalled, present) == stripped:
             return backup
     return stripped
+
+
+def _is_in(text: str, part: Part) -> bool:
+    """What keeps one part out of a file must not keep the others in it."""
+    try:
+        return part.is_in(text)
+    except WrongShapeError:
+        return False
 
 
 def _without(text: str, parts: list[Part]) -> str:

@@ -1,8 +1,7 @@
 """What `setup`, `install-hooks`, `install-mcp` and `uninstall` tell the user while they work."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import click
@@ -11,19 +10,87 @@ from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.install import changes
 from memwiki.install.changes import Change, SettingsFileError
-from memwiki.install.inspection import inspect
-from memwiki.install.integrations import Integration, integrations_of
+from memwiki.install.inspection import State, inspect
+from memwiki.install.integrations import MCP, Integration, integrations_of
 from memwiki.install.launcher import write_launcher
 from memwiki.install.part import Part
 from memwiki_hooks.agents import Client
 from memwiki_hooks.redaction import Redactor
+from memwiki_hooks.text import counted
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNCHANGED = "nothing was changed. Add --apply to make this change."
 _Item = TypeVar("_Item")
 
 
-def for_each(items: Iterable[_Item], action: Callable[[_Item], object]) -> bool:
+def install_all(home: Home, integrations: list[Integration], *, apply: bool) -> bool:
+    if apply:
+        write_launcher(home)
+
+    def install(integration: Integration) -> None:
+        try:
+            (_install if apply else _preview)(home, integration)
+        except SettingsFileError as error:
+            for part in (part for part in integration.parts if part.path == error.path):
+                click.echo(f"To install by hand, merge this into {part.path}:")
+                click.echo(part.added_to(""))
+            raise
+
+    return _for_each(integrations, install)
+
+
+def set_up(home: Home, clients: list[Client], *, yes: bool) -> bool:
+    """Install or mend what needs it, where the user agrees. The launchers are there."""
+    agreed, can_ask, is_unasked = [], sys.stdin.isatty(), False
+    for client in clients:
+        wanted = []
+        for integration in integrations_of(home, client):
+            if _state(integration).current:
+                _report(integration, [])
+            else:
+                wanted.append(integration)
+        if wanted and not yes:
+            _describe(client, wanted)
+            is_unasked = not can_ask
+            if is_unasked or not click.confirm("  Install?", default=True):
+                continue
+        agreed += wanted
+    if is_unasked:
+        click.echo("No agent was changed: there is no terminal to ask at. Add --yes to agree.")
+
+    def install(integration: Integration) -> None:
+        try:
+            _install(home, integration)
+        except SettingsFileError as error:
+            hint = f"`{integration.preview_command}` prints what to merge by hand."
+            raise MemwikiError(f"{error} {hint}") from None
+
+    return _for_each(agreed, install)
+
+
+def uninstall_all(home: Home, clients: list[Client], *, apply: bool) -> bool:
+    changed: list[Change] = []
+
+    def uninstall(file: tuple[Client, list[Part]]) -> None:
+        client, parts = file
+        if (change := changes.plan_uninstall(parts)).is_needed:
+            changed.append(change)
+            if apply:
+                changes.apply(change)
+                click.echo(f"{client.title}: took memwiki out of {change.path}.")
+            else:
+                _show_diff(change)
+
+    files = ((it, parts) for it in clients for parts in changes.parts_by_file(home, it).values())
+    succeeded = _for_each(files, uninstall)
+    if changed and not apply:
+        click.echo(f"{counted(len(changed), 'file')} would change, but {_UNCHANGED}")
+    elif succeeded and not changed:
+        click.echo("There is nothing to remove.")
+    return succeeded
+
+
+def _for_each(items: Iterable[_Item], action: Callable[[_Item], object]) -> bool:
     """Carry on past one that fails, and return whether none did."""
     succeeded = True
     for item in items:
@@ -35,49 +102,19 @@ def for_each(items: Iterable[_Item], action: Callable[[_Item], object]) -> bool:
     return succeeded
 
 
-def install_all(home: Home, integrations: list[Integration], *, apply: bool) -> bool:
-    if apply and integrations:
-        write_launcher(home)
-    return for_each(integrations, lambda it: (_install if apply else _preview)(home, it))
+def _state(integration: Integration) -> State:
+    return inspect(integration, works=lambda _: True)  # a trial run would take a process each
 
 
-def agrees_to(home: Home, client: Client) -> bool:
-    """Describe what installing would add, and ask if there is someone at a terminal."""
-    missing = [it for it in integrations_of(home, client) if not _is_installed(it)]
-    if not missing:
-        return True
-    click.echo(f"{client.title}: memwiki would add")
-    for integration in missing:
+def _describe(client: Client, integrations: list[Integration]) -> None:
+    click.echo(f"{client.title}: memwiki would")
+    for integration in integrations:
         files = " and ".join(str(part.path) for part in integration.parts)
-        click.echo(f"  its {integration.kind} to {files}")
-        click.echo(f"    `{integration.command.removesuffix(' --apply')}` prints the change")
-    if not sys.stdin.isatty():
-        click.echo("  Nothing was changed: there is no terminal to ask at. Add --yes to agree.")
-        return False
-    return click.confirm("  Install?", default=True)
-
-
-def uninstall_all(home: Home, clients: list[Client], *, apply: bool) -> bool:
-    found: list[Change] = []
-
-    def uninstall(client: Client) -> None:
-        for change in (it for it in changes.plan_uninstall(home, client) if it.is_needed):
-            found.append(change)
-            if apply:
-                changes.apply(change)
-                click.echo(f"{client.title}: took memwiki out of {change.path}.")
-            else:
-                _show_diff(change)
-                click.echo(f"{client.title}: {_UNCHANGED}")
-
-    succeeded = for_each(clients, uninstall)
-    if succeeded and not found:
-        click.echo("There is nothing to remove.")
-    return succeeded
-
-
-def _is_installed(integration: Integration) -> bool:
-    return inspect(integration, works=lambda _: True).installed
+        verb, to = ("update", "in") if _state(integration).installed else ("add", "to")
+        click.echo(f"  {verb} its {integration.kind} {to} {files}")
+        if integration.kind == MCP:
+            click.echo("    whose tools may then run without an approval prompt")
+        click.echo(f"    `{integration.preview_command}` prints the change")
 
 
 def _preview(home: Home, integration: Integration) -> None:
@@ -91,31 +128,14 @@ def _preview(home: Home, integration: Integration) -> None:
 
 
 def _install(home: Home, integration: Integration) -> None:
-    _plan(home, integration)  # so that one bad file leaves the others unchanged too
-    made = []
-    for part in integration.parts:
-        with _snippet_on_failure(part):
-            changes.apply(change := changes.plan_install(home, integration.client, part))
-        made += [change] if change.is_needed else []
-    _report(integration, made)
+    planned = _plan(home, integration)  # all first, so that a bad file leaves the others unchanged
+    for change in planned:
+        changes.apply(change)
+    _report(integration, [change for change in planned if change.is_needed])
 
 
 def _plan(home: Home, integration: Integration) -> list[Change]:
-    planned = []
-    for part in integration.parts:
-        with _snippet_on_failure(part):
-            planned.append(changes.plan_install(home, integration.client, part))
-    return planned
-
-
-@contextmanager
-def _snippet_on_failure(part: Part) -> Iterator[None]:
-    try:
-        yield
-    except SettingsFileError:
-        click.echo(f"To install by hand, merge this into {part.path}:")
-        click.echo(part.added_to(""))
-        raise
+    return [changes.plan_install(home, integration.client, part) for part in integration.parts]
 
 
 def _report(integration: Integration, made: list[Change]) -> None:
@@ -125,7 +145,7 @@ def _report(integration: Integration, made: list[Change]) -> None:
     for change in made:
         if change.backup.exists():
             click.echo(f"  The file as it was: {change.backup}")
-    for cause, remedy in inspect(integration, works=lambda _: True).faults:
+    for cause, remedy in _state(integration).faults:
         click.secho(f"  {cause}. {remedy}", fg="yellow")
 
 

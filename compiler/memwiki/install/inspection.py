@@ -1,23 +1,27 @@
 """Whether our hooks and our MCP server are installed and will run. Changes nothing."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
+from memwiki.install import codex_checks, jsonc
 from memwiki.install.changes import SettingsFileError, reading
 from memwiki.install.integrations import HOOKS, Integration
 from memwiki.install.launcher import launcher_works
-from memwiki.install.obstacles import Fault, obstacles
-from memwiki_hooks.agents import Agent
+from memwiki.install.part import Fault
+from memwiki_hooks.agents import Agent, mapping
 from memwiki_hooks.sanitize import Sanitizer, absolute
 from memwiki_hooks.settings import switched_on
 
 
 @dataclass(frozen=True)
 class State:
-    installed: bool
     faults: list[Fault]  # never having been installed is no fault
+    installed: bool = False
+    current: bool = False  # installing again has nothing to mend in the client's files
 
 
 def inspect(integration: Integration, works: Callable[[Path], bool] = launcher_works) -> State:
@@ -26,14 +30,15 @@ def inspect(integration: Integration, works: Callable[[Path], bool] = launcher_w
     try:
         with reading(first.path) as text:
             if not first.is_in(text or ""):
-                return State(False, [])
-        remedy = f"Run `{integration.command}`."
-        faults = [(cause, remedy) for cause in _defects(integration, works)]
+                return State(faults=[])
+        outdated = list(_outdated_entries(integration))
     except SettingsFileError as error:
-        return State(False, [(error.cause, error.remedy)])
+        return State(faults=[(error.cause, error.remedy)])
+    defects = outdated or _launcher_defects(integration.launcher, works)
+    faults = [(cause, f"Run `{integration.command}`.") for cause in defects]
     if integration.kind == HOOKS and isinstance(client, Agent):
-        faults += obstacles(client, text or "")
-    return State(True, faults)
+        faults += _obstacles(client, text or "")
+    return State(installed=True, current=not outdated, faults=faults)
 
 
 def reasons_for_silence(sanitize: Sanitizer) -> Iterator[Fault]:
@@ -47,16 +52,35 @@ def reasons_for_silence(sanitize: Sanitizer) -> Iterator[Fault]:
         )
 
 
-def _defects(integration: Integration, works: Callable[[Path], bool]) -> Iterator[str]:
-    """What installing again would mend."""
-    launcher = integration.launcher
+def _outdated_entries(integration: Integration) -> Iterator[str]:
     for part in integration.parts:
         with reading(part.path) as text:
-            # Someone who has taken the approval out wants to be asked.
-            if text and part.is_in(text) and part.added_to(text) != text:
-                yield f"Our entry in {part.path} is incomplete, or is for another data folder"
+            # Someone who has taken the MCP tools' approval out wants to be asked.
+            is_wanted = integration.kind == HOOKS or part.is_in(text or "")
+            if is_wanted and part.added_to(text or "") != text:
+                yield f"Our entry in {part.path} is incomplete, old, or for another data folder"
                 return
+
+
+def _launcher_defects(launcher: Path, works: Callable[[Path], bool]) -> Iterator[str]:
     if not os.access(launcher, os.X_OK):
         yield f"The launcher {launcher} is gone or cannot be run"
     elif not works(launcher):
         yield f"The Python interpreter or the package that {launcher} starts is gone"
+
+
+def _obstacles(agent: Agent, text: str) -> Iterator[Fault]:
+    """What makes an agent ignore hooks that are properly installed, most often without a word."""
+    path = agent.hooks_file()
+    if agent.needs_strict_json and not jsonc.is_strict(text.removeprefix("\ufeff")):
+        yield (
+            f"{agent.title} ignores all of {path}, because it has comments or trailing commas",
+            "Remove them.",
+        )
+    if agent.off_switch:
+        setting, off = agent.off_switch
+        *tables, key = setting.split(".")
+        if reduce(mapping, tables, jsonc.loads(text)).get(key) is off:
+            yield f"{setting} is {json.dumps(off)} in {path}", "Remove that setting."
+    if agent.name == "codex":
+        yield from codex_checks.obstacles(text)

@@ -21,16 +21,21 @@ class Integration:
     kind: str
     parts: list[Part]
     launcher: Path
-    command: str  # installs or mends it
+    preview_command: str
+
+    @property
+    def command(self) -> str:
+        """Installs or mends it."""
+        return f"{self.preview_command} --apply"
 
 
 def hooks_of(home: Home, agent: Agent) -> Integration:
-    command = f"memwiki install-hooks --agent {agent.name} --apply"
+    command = f"memwiki install-hooks --agent {agent.name}"
     return Integration(agent, HOOKS, hook_parts(home, agent), launcher_path(home), command)
 
 
 def mcp_of(home: Home, client: Client) -> Integration:
-    command = f"memwiki install-mcp --client {client.name} --apply"
+    command = f"memwiki install-mcp --client {client.name}"
     launcher = launcher_path(home, MCP_LAUNCHER)
     return Integration(client, MCP, mcp_parts(home, client), launcher, command)
 

@@ -41,11 +41,20 @@ def is_blank(text: str) -> bool:
     return _skip(text, 0) == len(text)
 
 
+def is_strict(text: str) -> bool:
+    """Whether it has no comment, trailing comma or byte order mark."""
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
 def loads(text: str) -> Any:
     return {} if is_blank(text) else _find(text, ()).value
 
 
-def source(text: str, location: Location) -> str:
+def _source(text: str, location: Location) -> str:
     node = _find(text, location)
     return text[node.start : node.end]
 
@@ -115,7 +124,7 @@ def put(text: str, location: tuple[str, ...], value: object) -> str:
 def drop(text: str, location: Location) -> str:
     """Take out an item, and whichever of the containers around it that leaves empty."""
     text = remove(text, location)
-    while (location := location[:-1]) and source(text, location) in ("[]", "{}"):
+    while (location := location[:-1]) and _source(text, location) in ("[]", "{}"):
         text = remove(text, location)
     return text
 

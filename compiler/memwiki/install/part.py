@@ -3,6 +3,12 @@
 from pathlib import Path
 from typing import Any, Protocol
 
+Fault = tuple[str, str]  # a cause and its remedy
+
+
+class WrongShapeError(ValueError):
+    """The file can be read, but has something else where ours would go."""
+
 
 class Part(Protocol):
     """Works on the file's text, and raises `ValueError` for text that it cannot edit."""
@@ -22,16 +28,16 @@ class Part(Protocol):
 def table_at(settings: Any, keys: tuple[str, ...]) -> dict[str, Any]:
     """The table that these keys lead to, which is empty if it is absent."""
     if not isinstance(settings, dict):
-        raise ValueError("it must hold one object, {...}")
+        raise WrongShapeError("it must hold one object, {...}")
     for key in keys:
         settings = settings.get(key, {})
         if not isinstance(settings, dict):
-            raise ValueError(f'"{key}" must be an object, {{...}}')
+            raise WrongShapeError(f'"{key}" must be an object, {{...}}')
     return dict(settings)
 
 
 def list_at(settings: Any, keys: tuple[str, ...]) -> list[Any] | None:
     table = table_at(settings, keys[:-1])
     if not isinstance(table.get(keys[-1], []), list):
-        raise ValueError(f'"{keys[-1]}" must be a list, [...]')
+        raise WrongShapeError(f'"{keys[-1]}" must be a list, [...]')
     return table.get(keys[-1])

@@ -55,6 +55,8 @@ class Agent(Client):
     reply_holds_remarks = False  # its last message comes with all that it said in the turn
 
     hooks_name = "settings.json"  # empty if there is nothing to install
+    needs_strict_json = False  # it ignores that whole file for a comment or a trailing comma
+    off_switch: tuple[str, bool] | None = None  # a dotted key there, and the value that stops hooks
 
     # For `memwiki run`, which takes every agent that can resume.
     resume_with = ""  # the argument before a session's id

@@ -22,6 +22,8 @@ class ClaudeCode(ClaudeShaped):
     tested = "2.1.358"
     default_folder = "~/.claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
+    needs_strict_json = True
+    off_switch = ("disableAllHooks", True)
     resume_with = "--resume"
     session_file = "projects/*/{id}.jsonl"
     session_choosers = ("-r", "--continue", "-c", "--session-id", "--from-pr", "--teleport")

@@ -38,6 +38,8 @@ class Copilot(ClaudeShaped):
     folder_variable = "COPILOT_HOME"
     hooks_name = "hooks/memwiki.json"
     mcp_name = "mcp-config.json"
+    needs_strict_json = True
+    off_switch = ("disableAllHooks", True)
     resume_with = "--resume"
     session_file = "session-state/{id}/events.jsonl"
     session_choosers = ("-r", "--continue", "--session-id", "--connect")

@@ -32,6 +32,7 @@ class GeminiCli(ClaudeShaped):
     tested = "0.72.0"
     default_folder = "~/.gemini"
     mcp_name = "settings.json"
+    off_switch = ("hooksConfig.enabled", False)
     resume_with = "--resume"
     session_file = "tmp/*/chats/session-*{id:.8}.json*"
     session_choosers = ("-r", "--session-id", "--session-file")

@@ -20,6 +20,7 @@ class QwenCode(ClaudeShaped):
     default_folder = "~/.qwen"
     folder_variable = "QWEN_HOME"
     mcp_name = "settings.json"
+    off_switch = ("disableAllHooks", True)
     resume_with = "--resume"
     session_file = "projects/*/chats/{id}.jsonl"
     session_choosers = ("-r", "--continue", "-c", "--session-id")

@@ -1,50 +1,27 @@
-"""What makes an agent ignore hooks that are properly installed, most often without a word."""
+"""Why Codex would skip hooks that are properly installed. It does so without a word."""
 
 import hashlib
 import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from memwiki.install import jsonc
 from memwiki.install.hook_entries import Hook, our_hooks
-from memwiki_hooks.agents import Agent, mapping
+from memwiki.install.part import Fault
+from memwiki_hooks.agents import mapping
+from memwiki_hooks.agents.codex import AGENT
 from memwiki_hooks.text import decode
 
-Fault = tuple[str, str]  # a cause and its remedy
 
-
-def obstacles(agent: Agent, text: str) -> list[Fault]:
-    """Given the text of the agent's hooks file. An agent need not have any check."""
-    check = _CHECKS.get(agent.name)
-    return list(check(agent, Path(agent.hooks_file()), text)) if check else []
-
-
-def _strict_json(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
-    if not _is_strict_json(text.removeprefix("\ufeff")):
-        yield (
-            f"{agent.title} ignores all of {path}, because it has comments or trailing commas",
-            "Remove them.",
-        )
-    yield from _all_disabled(agent, path, text)
-
-
-def _all_disabled(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
-    if jsonc.loads(text).get("disableAllHooks") is True:
-        yield f"disableAllHooks is set in {path}", "Remove that setting."
-
-
-def _gemini_cli(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
-    if mapping(jsonc.loads(text), "hooksConfig").get("enabled") is False:
-        yield f"hooksConfig.enabled is false in {path}", "Remove that setting."
-
-
-def _codex(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
+def obstacles(text: str) -> Iterator[Fault]:
+    """Given the text of its hooks file."""
+    path = Path(AGENT.hooks_file())
     ignored = f"Codex ignores all of {path}, because it has"
-    if not _is_strict_json(text):
+    if not jsonc.is_strict(text):
         yield f"{ignored} comments, trailing commas or a byte order mark", "Remove them."
     for key in sorted(jsonc.loads(text).keys() - {"hooks", "description"}):
         yield f"{ignored} the key {json.dumps(key)}", "Remove that key."
@@ -58,10 +35,10 @@ def _codex(agent: Agent, path: Path, text: str) -> Iterator[Fault]:
     if mapping(config, "features").get("hooks") is False:
         yield f"Hooks are switched off in {config_file}", "Remove `hooks = false` under [features]."
     states = mapping(mapping(config, "hooks"), "state")
-    yield from _codex_trust(path, our_hooks(text, agent), states)
+    yield from _trust(path, our_hooks(text, AGENT), states)
 
 
-def _codex_trust(path: Path, hooks: list[Hook], states: dict[str, Any]) -> Iterator[Fault]:
+def _trust(path: Path, hooks: list[Hook], states: dict[str, Any]) -> Iterator[Fault]:
     untrusted, disabled = [], []
     for hook in hooks:
         state = mapping(states, _trust_key(path, hook))
@@ -99,20 +76,3 @@ def _trust_hash(hook: Hook) -> str:
 
 def _snake_case(event: str) -> str:
     return re.sub(r"\B([A-Z])", r"_\1", event).lower()
-
-
-def _is_strict_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except ValueError:
-        return False
-    return True
-
-
-_CHECKS: dict[str, Callable[[Agent, Path, str], Iterator[Fault]]] = {
-    "claude-code": _strict_json,
-    "codex": _codex,
-    "copilot": _strict_json,
-    "gemini-cli": _gemini_cli,
-    "qwen-code": _all_disabled,
-}
