@@ -176,6 +176,35 @@ def test_a_purge_takes_summaries_proposals_and_the_pages_they_made(
     assert "iso-weeks" not in run("history")
 
 
+def out_of_reach(output):
+    return output.partition("Out of reach")[2]
+
+
+def test_a_purge_reverts_edits_to_other_pages_and_names_their_history(propose):
+    write(PAGE, OLD)
+    (proposal,) = propose(REWRITE)
+    write(PAGE, body(PAGE) + "\n\nLater work.")
+    preview = run("purge", "--path", proposal["source"])
+    assert "This would remove what the model added to" in preview
+    assert "ISO weeks" in body(PAGE)
+
+    done = run("purge", "--path", proposal["source"], "--confirm")
+
+    assert body(PAGE) == OLD + "\nLater work."
+    assert f"{PAGE}: purge it too" in out_of_reach(done)
+    assert "edited since" not in done
+    assert ask("pending", "list", "--all") == []
+
+
+def test_a_purge_names_added_text_that_it_cannot_revert(propose):
+    write(PAGE, OLD)
+    (proposal,) = propose(REWRITE)
+    write(PAGE, body(PAGE).replace("reads", "now reads"))
+    done = run("purge", "--path", proposal["source"], "--confirm")
+    assert f"{PAGE}, which was edited since" in out_of_reach(done)
+    assert "now reads ISO weeks" in body(PAGE)
+
+
 def test_a_purge_while_the_model_thinks_leaves_nothing(model, shop, home):
     session = parser_session(shop)
 

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -100,15 +101,27 @@ class Improver:
     def revert(self, proposal: Proposal, by: str) -> None:
         """Later changes to other parts of the page stay."""
         _require(proposal, "applied")
-        if page := self._read(self._confined(proposal)):
-            if (body := proposal.change(self.catalog).taken_from(page.body)) is None:
-                name = layout.split(proposal.page)[1]
-                raise MemwikiError(
-                    f"The text of {proposal.id} has been edited since. Change {name} by hand, or "
-                    f"use `memwiki restore-page --path {name}`."
-                )
+        if (body := self._reverted_body(proposal)) is not None:
             self._write(proposal.page, body)
         proposals.conclude(self.catalog, proposal, "reverted", by, self.machine)
+
+    def can_revert(self, proposal: Proposal) -> bool:
+        with suppress(MemwikiError, OSError):
+            self._reverted_body(proposal)
+            return True
+        return False
+
+    def _reverted_body(self, proposal: Proposal) -> str | None:
+        """None if the page is gone."""
+        if not (page := self._read(self._confined(proposal))):
+            return None
+        if (body := proposal.change(self.catalog).taken_from(page.body)) is None:
+            name = layout.split(proposal.page)[1]
+            raise MemwikiError(
+                f"The text of {proposal.id} has been edited since. Change {name} by hand, or "
+                f"use `memwiki restore-page --path {name}`."
+            )
+        return body
 
     def _target(self, written: str) -> str:
         wiki = self.catalog.home.wiki

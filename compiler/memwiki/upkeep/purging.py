@@ -11,9 +11,10 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
-from memwiki.wiki import history, layout, usage
+from memwiki.wiki import history, layout, proposals, usage
 from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.editing import NO_VERSION
+from memwiki.wiki.proposals import Proposal
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.briefing import memory_folder, workstream
@@ -34,6 +35,10 @@ OUT_OF_REACH_WITH_REMOTE = (
 class Target:
     sessions: frozenset[str] = frozenset()  # keys
     paths: frozenset[str] = frozenset()  # of files, or of projects' folders
+
+    def covers(self, path: str) -> bool:
+        is_named = not self.paths.isdisjoint((path, layout.split(path)[0]))
+        return is_named or layout.session_key_in(path) in self.sessions
 
 
 def session_target(catalog: Catalog, name: str) -> Target:
@@ -81,14 +86,15 @@ def _with_proposed_pages(catalog: Catalog, keys: frozenset[str]) -> Target:
     return Target(keys, frozenset(page for (page,) in rows))
 
 
+def edits_elsewhere(catalog: Catalog, target: Target) -> list[Proposal]:
+    """What a model wrote from the target's sessions into pages that are to stay."""
+    written = proposals.written_from(catalog, target.sessions)
+    return [proposal for proposal in written if not target.covers(proposal.page)]
+
+
 def covered_files(home: Home, target: Target) -> list[str]:
     """Relative to the data folder."""
-    pages = [
-        f"wiki/{path}"
-        for path, _ in layout.walk(home.wiki)
-        if layout.session_key_in(path) in target.sessions
-        or target.paths & {path, layout.split(path)[0]}
-    ]
+    pages = [f"wiki/{path}" for path, _ in layout.walk(home.wiki) if target.covers(path)]
     return sorted(pages) + [f"ledger/{path.name}" for path in files_of(home, target.sessions)]
 
 

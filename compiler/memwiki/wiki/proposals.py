@@ -4,12 +4,13 @@ import difflib
 import hashlib
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
 from memwiki.wiki import layout
-from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.records import PROPOSALS, Record, add_record, read_fields
 from memwiki_hooks.text import clean
 
@@ -89,6 +90,17 @@ def trail(catalog: Catalog, scopes: list[str]) -> list[Proposal]:
             else:
                 outcomes[record.text].append(record)
     return [Proposal(path, record, outcomes[name]) for name, (path, record) in proposed.items()]
+
+
+def written_from(catalog: Catalog, sessions: Collection[str]) -> list[Proposal]:
+    """The proposals of these sessions whose text has been on a page. Newest first."""
+    query = f"SELECT page FROM records WHERE event = 'applied' AND session IN ({marks(sessions)})"
+    scopes = {layout.split(page)[0] for (page,) in catalog.sql.execute(query, [*sessions])}
+    return [
+        proposal
+        for proposal in reversed(trail(catalog, sorted(scopes)))
+        if proposal.record.session in sessions and proposal.state in ("applied", "reverted")
+    ]
 
 
 def count_pending(catalog: Catalog, scopes: list[str]) -> int:
