@@ -96,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         service = self.server
         service.headers.append(self.headers)
         service.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        answer = service.answer
+        answer = service.answer if self.path == "/v1/messages" else failure(404)
         status, headers, body = answer(service.last_data) if callable(answer) else answer
         with suppress(OSError):
             self.send_response(status)

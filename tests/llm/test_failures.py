@@ -154,6 +154,25 @@ def test_the_daily_cap_is_never_passed(model, shop, configure, wait):
     assert (len(model.requests), usage()["tokens_today"]) == (4, 2 * TOKENS)
 
 
+def test_a_session_larger_than_the_cap_does_not_hold_up_the_others(model, shop, configure):
+    parser_session(shop)
+    ceiling = int(run("llm", "--dry-run").split()[-4].replace(",", ""))
+    long = parser_session(shop, end=False)
+    for number in range(10):
+        long.work(f"Add support for calendar number {number} to the parser", end=False)
+    long.end()
+    configure(daily_tokens=ceiling + 100)
+    assert "more than a whole day's" in refusal("llm")
+    assert (len(model.requests), usage()["waiting"], usage()["paused_until"]) == (1, 1, None)
+
+
+@pytest.mark.parametrize("ending", ["/", "/v1", "/v1/"])
+def test_the_address_may_be_written_as_local_servers_print_it(model, shop, configure, ending):
+    configure(base_url=model.url + ending)
+    parser_session(shop)
+    assert "Summarised 1 session" in run("llm")
+
+
 def test_a_damaged_account_does_not_lift_the_cap(model, shop, home):
     parser_session(shop)
     compile_()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.llm.service import failure, message
-from tests.support.sessions import ask, files_below, refusal, run
+from tests.support.sessions import ask, files_below, invoke, refusal, run
 
 POSTGRES, SQLITE = "Orders are stored in Postgres.", "Orders are stored in SQLite only."
 
@@ -66,3 +66,8 @@ def test_a_purge_takes_the_quotes(model, home):
     assert not [
         path for path, content in files_below(home.root).items() if b"SQLite only" in content
     ]
+
+
+def test_a_dry_run_does_not_pass_text_off_as_json():
+    result = invoke("lint", "--dry-run", "--json")
+    assert (result.exit_code, result.stdout) == (2, "")

@@ -11,8 +11,6 @@ from memwiki_hooks.text import counted, one_line
 if TYPE_CHECKING:
     from memwiki.pipeline.linting import Pair
 
-_MOST_BAD_REPLIES = 3
-
 
 @click.command()
 @click.option(
@@ -31,6 +29,8 @@ def command(limit: int, dry_run: bool, project: str | None, as_json: bool) -> No
     from memwiki.pipeline import linting, model_access
     from memwiki.wiki.paths import shown
 
+    if dry_run and as_json:
+        raise click.UsageError("A dry run prints requests as text. Leave out --json.")
     with open_workspace(project) as workspace:
         model_access.require_consent(workspace)
         if not dry_run:
@@ -72,6 +72,7 @@ def command(limit: int, dry_run: bool, project: str | None, as_json: bool) -> No
 
 def _compare(pairs: list["Pair"]) -> MemwikiError | None:
     """One bad reply does not hold up the other pairs. Returns the last failure."""
+    from memwiki.llm.account import MOST_BAD_REPLIES
     from memwiki.llm.client import BadReplyError
 
     failures: list[MemwikiError] = []
@@ -80,6 +81,6 @@ def _compare(pairs: list["Pair"]) -> MemwikiError | None:
             pair.compare()
         except MemwikiError as error:
             failures.append(error)
-            if len(failures) == _MOST_BAD_REPLIES or not isinstance(error, BadReplyError):
+            if len(failures) == MOST_BAD_REPLIES or not isinstance(error, BadReplyError):
                 break
     return failures[-1] if failures else None

@@ -13,10 +13,15 @@ from memwiki.wiki.records import read_fields
 
 FIRST_PAUSE_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 3600
+MOST_BAD_REPLIES = 3  # in one run, after which it is the model and not the requests
 
 
 class CapReachedError(MemwikiError):
-    pass
+    """Tomorrow the request will fit."""
+
+
+class TooCostlyError(MemwikiError):
+    """The request is larger than a whole day's cap."""
 
 
 @dataclass
@@ -48,6 +53,11 @@ class Account:
         return 0 < self.paused_until - time.time() <= LONGEST_PAUSE_SECONDS
 
     def check(self, tokens: int, cap: int) -> None:
+        if tokens > cap:
+            raise TooCostlyError(
+                f"A request may take {tokens:,} tokens, which is more than a whole day's {cap:,}. "
+                "Raise daily_tokens under [llm]."
+            )
         if self.tokens + tokens > cap:
             raise CapReachedError(
                 f"The next request may take {tokens:,} tokens, and {self.tokens:,} of today's "

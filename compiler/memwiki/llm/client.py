@@ -184,7 +184,8 @@ def _endpoint(config: LlmConfig) -> tuple[str, str]:
         raise UnavailableError(
             "The LLM is on but has no usable key. Set key_file under [llm], or ANTHROPIC_API_KEY."
         )
-    return url or _ANTHROPIC, key
+    # The SDK adds "/v1", which local servers print as part of their address.
+    return url.rstrip("/").removesuffix("/v1") or _ANTHROPIC, key
 
 
 def _foreign_headers(config: LlmConfig) -> list[str]:

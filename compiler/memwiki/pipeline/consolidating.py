@@ -14,7 +14,7 @@ from memwiki.core.times import day, iso
 from memwiki.digest.session import Digest, digest
 from memwiki.ledger.store import Ledger
 from memwiki.llm import consolidation, jobs
-from memwiki.llm.account import Account, CapReachedError
+from memwiki.llm.account import MOST_BAD_REPLIES, Account, CapReachedError, TooCostlyError
 from memwiki.llm.client import BadReplyError, Request, UnavailableError, ask
 from memwiki.llm.consent import has_opted_out
 from memwiki.llm.consolidation import Handoff, Review
@@ -47,7 +47,6 @@ from memwiki_hooks.text import clip
 
 _MOST_PAGES = 5
 _MOST_DECLINED = 20
-_MOST_BAD_REPLIES = 3  # after which it is the model, not the sessions
 
 
 @dataclass
@@ -60,7 +59,7 @@ def work_off(
     home: Home, config: Config, seconds: float = float("inf"), days: int = jobs.RECENT_DAYS
 ) -> Progress:
     """Try each due job once, starting none after `seconds`. Hold the LLM lock."""
-    progress, deadline = Progress(), time.monotonic() + seconds
+    progress, deadline, bad_replies = Progress(), time.monotonic() + seconds, 0
     if Account.load(home).is_paused:
         return progress
     with Catalog.open(home) as catalog:
@@ -73,10 +72,11 @@ def work_off(
             except CapReachedError as error:
                 progress.failures.append(str(error))
                 break  # which is no fault, and `status` shows it
-            except (UnavailableError, BadReplyError) as error:
+            except (UnavailableError, BadReplyError, TooCostlyError) as error:
                 progress.failures.append(str(error))
                 health.report(str(home), locks.LLM, str(error))
-            if len(progress.failures) == _MOST_BAD_REPLIES:
+                bad_replies += isinstance(error, BadReplyError)
+            if bad_replies == MOST_BAD_REPLIES:
                 _pause(home)
             if time.monotonic() > deadline or Account.load(home).is_paused:
                 break
@@ -165,7 +165,8 @@ class FinishedSession:
 
     def _ask(self) -> Handoff:
         home, job, llm = self.catalog.home, self.job, self.config.llm
-        Account.load(home).check(self.request.ceiling, llm.daily_tokens)
+        if self.request.ceiling <= llm.daily_tokens:  # else it fails below, and is halved next time
+            Account.load(home).check(self.request.ceiling, llm.daily_tokens)
         jobs.note_attempts(home, job, job.attempts + 1)  # first, so that a crash counts too
         try:
             return ask(home, llm, self.request, self.sanitize.redact)
