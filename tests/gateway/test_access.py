@@ -121,6 +121,15 @@ def test_a_route_needs_the_tool_that_would_tell_the_same(web, site, routes):
     assert statuses == dict.fromkeys(statuses, 403) | {"/api/v1/search": 200}
 
 
+def test_the_site_needs_only_the_tools_that_tell_what_it_shows(web, site):
+    def visit(tools):
+        secret = run("token", "create", tools.replace(",", "-"), "--tools", tools).strip()
+        return web.get("/", headers={"Authorization": f"Bearer {secret}"})
+
+    assert visit("index,search,read_page,handoffs").status_code == 200
+    assert "the tools index, search" in visit("search").json()["message"]
+
+
 def test_to_another_projects_token_a_project_does_not_exist(web, home, wiki, site, routes, calls):
     web.use(token("agent", "--project", "shop", "--tools", "read,write"))
     before = files_below(home.wiki)
