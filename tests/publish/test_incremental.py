@@ -188,7 +188,9 @@ def test_a_deleted_page_leaves_no_trace(wiki):
     assert [name for name, data in left.items() if b"marker9" in name.encode() + data] == []
 
 
-@pytest.mark.parametrize("lost", ["site", "cache", "site/projects", "cache/site.sqlite"])
+@pytest.mark.parametrize(
+    "lost", ["site", "cache", "site/projects", "site/assets/memwiki/page.js", "cache/site.sqlite"]
+)
 def test_deleting_the_site_or_the_cache_loses_nothing(wiki, lost):
     wiki.session(1, "Rounding")
     gone = wiki.write(f"{SHOP}/notes/gone.md", "Soon deleted.")
@@ -196,8 +198,6 @@ def test_deleting_the_site_or_the_cache_loses_nothing(wiki, lost):
     target = wiki.home.root / lost
     shutil.rmtree(target) if target.is_dir() else target.unlink()
     wiki.delete(gone)
-    if lost == "site/projects":  # a part of the site is missed only when a builder starts
-        wiki.builder = SiteBuilder(wiki.home)
     wiki.build()
     assert wiki.differences_from_a_full_build() == []
 

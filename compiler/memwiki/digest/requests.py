@@ -65,7 +65,7 @@ class _Paragraph:
     limits: bool = False
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def read_request(prompt: str) -> Request:
     parts: list[tuple[bool, list[str]]] = []
     fenced = pasting = False

@@ -32,7 +32,7 @@ class Statement:
         return bool(_SPECIFIC.search(self.text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def statements(markdown: str) -> tuple[Statement, ...]:
     found: list[Statement] = []
     for sentence in sentences(markdown):

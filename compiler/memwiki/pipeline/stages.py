@@ -80,10 +80,14 @@ class LocalWork:
         self._home, self._site = home, site
         self._committed = -1
 
-    def run(self, on_progress: Callable[[int, int], None] | None = None) -> int:
+    def run(
+        self,
+        on_progress: Callable[[int, int], None] | None = None,
+        rescan_seconds: float = RESCAN_SECONDS,
+    ) -> int:
         """Hold the site lock. Returns the number of pages rendered."""
         home, purges, rendered = self._home, purging.unscrubbed(self._home), 0
-        if purges.all or is_due(home, "rescan", RESCAN_SECONDS):
+        if purges.all or is_due(home, "rescan", rescan_seconds):
             rescan(home)
         try:
             if self._site or (purges.all and home.site.exists()):

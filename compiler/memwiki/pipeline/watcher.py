@@ -27,6 +27,8 @@ from memwiki_hooks.text import counted
 
 # How long events within a turn may wait. A turn's end never does.
 SPOOL_SECONDS = 2.0
+# While file events come, a rescan only makes up for one that was lost unannounced.
+_SAFETY_SECONDS = 900
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -117,7 +119,9 @@ class Watcher(events.FileSystemEventHandler):
 
         def work() -> None:
             with locks.holding(self.home, locks.SITE):
-                local.run()
+                local.run(
+                    rescan_seconds=_SAFETY_SECONDS if self._observer else stages.RESCAN_SECONDS
+                )
 
         self._repeat(work, self._wake_local)
 

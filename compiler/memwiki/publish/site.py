@@ -1,5 +1,6 @@
 """Bringing the site up to date with the wiki, at a cost that follows the change."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from memwiki.core.database import transaction
 from memwiki.core.home import Home
+from memwiki.core.times import day
 from memwiki.publish import addresses, changes, tasks
 from memwiki.publish.folder import SiteFolder
 from memwiki.publish.outputs import Blob, Output, Sheet
@@ -41,7 +43,6 @@ class SiteBuilder:
         self._home = home
         self._folder = SiteFolder(home.site)
         self._recipe = changes.installed_recipe()
-        self._has_built = False
 
     def build(self, on_progress: Callable[[int, int], None] | None = None) -> SiteReport:
         """`on_progress` is told the steps done and their total."""
@@ -58,15 +59,18 @@ class SiteBuilder:
                 done += len(batch)
                 if on_progress:
                     on_progress(done, len(pending))
-        self._has_built = True
+            state.remember("folders", "", self._folder.stamps())
         return report
 
     def _may_have_lost_files(self, state: BuildState) -> bool:
-        """Listing the whole folder is left for a start, and for after a deletion."""
-        return not (self._has_built and state.recall("origin") and self._folder.has(addresses.HOME))
+        """What was deleted during a build shows in no folder's time, hence the daily look."""
+        is_as_left = self._folder.is_as_left(state.recall("folders"))
+        is_fresh = state.recall("audited") == day(time.time())
+        return not (is_as_left and is_fresh and self._folder.has(addresses.HOME))
 
     def _audit(self, state: BuildState, report: SiteReport) -> None:
         """Make the folder and the state agree, after someone deleted a part of either."""
+        state.remember("audited", "", day(time.time()))
         owners, present = state.owners(), self._folder.files()
         for file in present - owners.keys():
             self._remove(file, report)

@@ -13,7 +13,7 @@ LONGEST_QUERY = 1000
 MOST_WORDS = 32
 ENTITY_MARK = "§"  # the index takes any character outside ASCII as a letter
 
-_MOST_REMEMBERED = 100_000
+_MOST_REMEMBERED = 40_000
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\.md\)")
 # The stemmer knows only regular forms, and a question seldom has its answer's tense.
 _IRREGULAR = {

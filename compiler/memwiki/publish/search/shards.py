@@ -6,10 +6,10 @@ terms from every group, which is a small part of the whole.
 
 import json
 import sqlite3
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import groupby
 
 from memwiki.publish.outputs import Blob, fingerprint
 from memwiki.publish.reader import Reader
@@ -36,8 +36,8 @@ def describe(reader: Reader, subject: str) -> Iterator[Blob]:
         return as_script(file, packed(group[0][0], group[-1][0])[part])
 
     versions = {}
-    for name, group in _groups(members) if members else []:
-        versions[name] = fingerprint(group)
+    for name, group in _groups(members):
+        versions[name] = fingerprint("".join(map("".join, group)))
         for part in ["pages", *map(str, range(SHARDS_PER_GROUP))]:
             file = f"search/groups/{name}/{part}.js"
             yield Blob(file, versions[name], partial(script, file, group, part))
@@ -74,11 +74,12 @@ def _groups(members: list[_Member], bits: str = "") -> Iterator[tuple[str, list[
     def next_bit(member: _Member) -> int:
         return (int(member[0], 16) >> (4 * len(member[0]) - 1 - len(bits))) & 1
 
-    if len(members) <= LARGEST_GROUP:
+    if len(members) > LARGEST_GROUP:
+        middle = bisect_left(members, 1, key=next_bit)
+        yield from _groups(members[:middle], f"{bits}0")
+        yield from _groups(members[middle:], f"{bits}1")
+    elif members:
         yield f"g{bits}", members
-    else:
-        for bit, half in groupby(members, key=next_bit):
-            yield from _groups(list(half), f"{bits}{bit}")
 
 
 def _pack(sql: sqlite3.Connection, first: str, last: str) -> dict[str, object]:

@@ -25,7 +25,7 @@ _BOOST = {"title": 3, "text": 1}
 _TYPICAL_LENGTH = {"title": 6, "text": 250}
 _PAGE = "page"
 
-_terms_between_spaces = lru_cache(maxsize=50_000)(terms)
+_terms_between_spaces = lru_cache(maxsize=10_000)(terms)
 
 
 class _FieldScorer(Builder):  # type: ignore[misc]
