@@ -62,6 +62,15 @@ def test_an_edit_changes_one_passage_and_reverting_keeps_later_work(propose, mod
     assert body(PAGE) == OLD + "\nLater work."
 
 
+def test_nothing_is_added_twice_however_many_additions_a_page_has(propose):
+    write(PAGE, OLD)
+    second = suggestion(path=PAGE, text="Long years have one more week.")
+    propose(suggestion(path=PAGE))
+    propose(second)
+    assert [it["state"] for it in propose(second)] == ["applied", "applied"]
+    assert body(PAGE).count("Long years") == 1
+
+
 def test_text_that_was_edited_since_is_not_reverted(propose):
     (proposal,) = propose(suggestion())
     write(proposal["path"], body(proposal["path"]).replace("cannot", "can hardly"))

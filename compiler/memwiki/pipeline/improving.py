@@ -1,5 +1,6 @@
 """From a model's suggestion to a proposal, and from a proposal to a page. Hold the ingest lock."""
 
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -29,7 +30,7 @@ EDITABLE = (*CURATED, "note")
 DECLINED = ("rejected", "reverted")
 _LONGEST_TEXT = 2000
 _SAME_WORDS = 0.6
-_SOURCE = "([source]({}))"
+_SOURCE_LINK = re.compile(r"\(\[source\]\([^)]*\)\)")
 
 
 class DiscardedError(Exception):
@@ -67,7 +68,7 @@ class Improver:
             raise DiscardedError("the passage that it replaces is not on the page, or is twice")
         if page and not old and _words(text) <= _words(page.body):
             raise DiscardedError("the page already says it")
-        source = _SOURCE.format(links.relative(path, origin.page))
+        source = f"([source]({links.relative(path, origin.page)}))"
         new = f"{text}\n\n{source}" if "\n" in text else f"{text} {source}"
         new = new if page else f"# {as_text(title)}\n\n{new}"
         change = Change(title, old, new, suggestion.evidence[:500], origin.page, origin.model)
@@ -187,4 +188,4 @@ def _require(proposal: Proposal, state: str) -> None:
 
 
 def _words(text: str) -> set[str]:
-    return set(terms(text.partition(_SOURCE.partition("{")[0])[0])) - STOP_WORDS
+    return set(terms(_SOURCE_LINK.sub("", text))) - STOP_WORDS
