@@ -3,8 +3,7 @@
 import threading
 import time
 
-from memwiki.sync.folder import tag_of
-from memwiki.sync.store import Listed
+from memwiki.sync.store import Listed, tag_of
 
 
 class Killed(BaseException):

@@ -84,6 +84,8 @@ def test_hand_written_pages_keep_their_dates_so_that_indexes_agree(desk, laptop,
     for name, days in {"a": 20, "b": 30, "c": 10}.items():
         desk.write(path := f"{SCOPE}/notes/{name}.md", f"# {name}\n")
         os.utime(desk.home.wiki / path, (days * 86400, days * 86400))
+    laptop.write(f"{SCOPE}/notes/b.md", "# b\n")  # the same page, written later
+    laptop.write(f"{SCOPE}/notes/a.md", "# a\n")
     sync_all(desk, laptop)
     assert (laptop.home.wiki / SCOPE / "notes/a.md").stat().st_mtime == 20 * 86400
     assert desk.files() == laptop.files() == mirror_of(store)

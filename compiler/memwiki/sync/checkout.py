@@ -12,7 +12,7 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import for_each_file, write_atomically
 from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
-from memwiki.sync.edits import Files, Seen
+from memwiki.sync.files import Files, Seen
 from memwiki.sync.format import LARGEST_FILE, Version, hash_of
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import Obstacles, is_handoff, is_purge
@@ -106,6 +106,8 @@ class Checkout:
     def _apply(self, change: Change, obstacles: Obstacles) -> bool:
         path, version, before = change
         if change.content == before.content:
+            if version and not obstacles.in_the_way_of(path):
+                _set_time(self._wiki / path, version.modified)
             return True
         if obstacle := obstacles.in_the_way_of(path):
             self._report.skip(path, f"{obstacle}. Rename or remove one of them")
@@ -148,8 +150,8 @@ class Checkout:
 
 def _set_time(file: Path, nanoseconds: int) -> None:
     """Indexes and search date a hand-written page by its file, which a pull must not make new."""
-    if 0 < nanoseconds < time.time_ns():
-        with suppress(OSError):  # some network disks refuse
+    with suppress(OSError):  # some network disks refuse
+        if 0 < nanoseconds < time.time_ns() and nanoseconds != file.stat().st_mtime_ns:
             os.utime(file, ns=(nanoseconds, nanoseconds))
 
 

@@ -1,12 +1,11 @@
 """From the wiki into the replica: what people and the compiler have changed here."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
+from memwiki.sync.files import Files, Seen, stamp_of
 from memwiki.sync.format import LARGEST_FILE, LATEST_TIME, Version, hash_of, random_id
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import Obstacles, is_purge, is_safe
@@ -14,62 +13,12 @@ from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
 from memwiki.wiki import layout
 from memwiki.wiki.purges import Purges
-from memwiki_hooks.files import read_regular
 
-MARK = ".sync-mark"
 _BATCH = 200
 # A file this young can change again without its times showing it.
 _SETTLED_NANOSECONDS = 2_000_000_000
 # When at least this many files vanish and none is left, the wiki was lost, not edited.
 _FEWEST_LOST = 10
-
-
-class Seen(NamedTuple):
-    """A file as we last read or wrote it. Derived files have no version."""
-
-    version: str | None = None
-    content: str | None = None
-    stamp: int | None = None
-
-
-class Files:
-    """Which version each file in the wiki came from."""
-
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._mark_file, self._replica = home.wiki / MARK, replica
-
-    def all(self) -> dict[str, Seen]:
-        return {path: Seen(*row) for path, *row in self._replica.sql.execute("SELECT * FROM files")}
-
-    def get(self, path: str) -> Seen:
-        query = "SELECT version, content, stamp FROM files WHERE path = ?"
-        return Seen(*self._replica.sql.execute(query, [path]).fetchone() or ())
-
-    def note(self, path: str, seen: Seen) -> None:
-        self._replica.sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, *seen))
-
-    def forget(self, paths: Sequence[str]) -> None:
-        self._replica.sql.executemany("DELETE FROM files WHERE path = ?", zip(paths))
-
-    def renew_mark(self) -> None:
-        """Call before a file's version changes, so that an older copy of the wiki is known."""
-        mark = random_id()
-        self._replica.remember("marks", [*self._replica.recall("marks", []), mark])
-        write_atomically(self._mark_file, mark)
-        self._replica.remember("marks", [mark])
-
-    def recognise_wiki(self) -> None:
-        """In a wiki that was replaced or restored, no difference is an edit or a deletion."""
-        mark = (read_regular(str(self._mark_file), 100) or b"").decode(errors="replace")
-        if mark not in self._replica.recall("marks", [mark]):
-            self.start_afresh()
-            self._replica.remember("marks", [mark])
-
-    def start_afresh(self) -> None:
-        with self._replica.atomically():
-            self._replica.sql.execute("DELETE FROM files")
-            self._replica.sql.execute("UPDATE versions SET is_news = 1")
-            self._replica.add_pending(self._replica.column("SELECT path FROM versions"))
 
 
 class _Reading(NamedTuple):
@@ -185,7 +134,3 @@ class Edits:
         except OSError as error:
             self._report.skip(path, f"{error.strerror}. Make it readable")
         return None
-
-
-def stamp_of(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

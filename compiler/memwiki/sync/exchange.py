@@ -13,8 +13,9 @@ from memwiki.sync.checkout import Checkout
 from memwiki.sync.collect import GRACE_SECONDS, collect
 from memwiki.sync.connect import connect
 from memwiki.sync.download import Download
-from memwiki.sync.edits import Edits, Files
+from memwiki.sync.edits import Edits
 from memwiki.sync.fetch import superseding_fetched
+from memwiki.sync.files import Files
 from memwiki.sync.folder import FolderStore
 from memwiki.sync.format import BROKEN, HEADS
 from memwiki.sync.graph import Heads

@@ -5,17 +5,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from operator import call
 from pathlib import Path
 
 from memwiki.core.config import SyncConfig
 from memwiki.core.home import Home
 from memwiki.core.times import day
 from memwiki.sync.connect import Patience, connect
-from memwiki.sync.folder import replace_file, tag_of
+from memwiki.sync.folder import replace_file
 from memwiki.sync.format import MIRROR
 from memwiki.sync.paths import is_safe
 from memwiki.sync.status import last_sync
-from memwiki.sync.store import Listed, Store, in_parallel
+from memwiki.sync.store import Listed, Store, in_parallel, tag_of
 from memwiki.wiki import layout, purges
 from memwiki.wiki.pages import parse_page
 from memwiki_hooks.files import make_folder, read_regular
@@ -40,11 +41,12 @@ def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -
     store = connect(config, _HURRIED)
     scopes = [f"{layout.PROJECTS}/{folder}" for folder in project_folders]
     fixed = [f"{scope}/{name}" for scope in scopes for name in (layout.LATEST_HANDOFF, "status.md")]
-    requests: list[Callable[[], list[Listed]]] = [
+    # One round trip for the listings and for the files whose names are known.
+    requests: list[Callable[[], list[Listed] | None]] = [
         *(partial(_list_handoffs, store, scope, days) for scope in scopes for days in _DAYS_LISTED),
         *(partial(_copy, store, home, path) for path in fixed),
     ]
-    listed = {entry for found in in_parallel(lambda ask: ask(), requests) for entry in found}
+    listed = {entry for found in in_parallel(call, requests) for entry in found or ()}
     newest = [entry for scope in scopes for entry in _newest(listed, scope)]
     wanted = [entry.name for entry in newest if not _is_at_hand(home, entry)]
     list(in_parallel(partial(_copy, store, home), wanted))
@@ -81,7 +83,7 @@ def _is_at_hand(home: Home, entry: Listed) -> bool:
     return content is not None and tag_of(content) == entry.tag
 
 
-def _copy(store: Store, home: Home, path: str) -> list[Listed]:
+def _copy(store: Store, home: Home, path: str) -> None:
     content = store.get(f"{MIRROR}/{path}", _LARGEST)
     if content is not None and _is_purged(home, path, content):
         content = None
@@ -92,7 +94,6 @@ def _copy(store: Store, home: Home, path: str) -> list[Listed]:
         else:
             make_folder(str(copy.parent))
             replace_file(copy, content, durable=False)
-    return []
 
 
 def _is_purged(home: Home, path: str, content: bytes) -> bool:

@@ -1,7 +1,6 @@
 """A folder as the remote: a NAS, or a drive that another program syncs."""
 
 import errno
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import DRAFT_SUFFIX
 from memwiki.sync.format import MIRROR, SITE
-from memwiki.sync.store import BINARY, Listed, UnusableKeyError, WriteDeniedError
+from memwiki.sync.store import BINARY, Listed, UnusableKeyError, WriteDeniedError, tag_of
 from memwiki.wiki import layout
 from memwiki_hooks.files import read_regular
 
@@ -89,10 +88,6 @@ def replace_file(path: Path, content: bytes, *, durable: bool = True) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def tag_of(content: bytes) -> str:
-    return hashlib.md5(content, usedforsecurity=False).hexdigest()
 
 
 def _md5(path: Path, is_wanted: bool) -> str:

@@ -10,11 +10,10 @@ from contextlib import suppress
 from enum import IntEnum
 
 from memwiki.core.home import Home
-from memwiki.sync.folder import tag_of
 from memwiki.sync.format import LARGEST_FILE, MIRROR
 from memwiki.sync.paths import is_handoff, is_safe
 from memwiki.sync.replica import Replica
-from memwiki.sync.store import BINARY, Listed, Store, UnusableKeyError, in_parallel
+from memwiki.sync.store import BINARY, Listed, Store, UnusableKeyError, in_parallel, tag_of
 from memwiki.wiki import layout
 from memwiki_hooks.files import read_regular
 

@@ -6,7 +6,8 @@ from memwiki.sync import purging
 from memwiki.sync.checkout import Checkout
 from memwiki.sync.connect import connect
 from memwiki.sync.download import Download
-from memwiki.sync.edits import Edits, Files
+from memwiki.sync.edits import Edits
+from memwiki.sync.files import Files
 from memwiki.sync.graph import Heads
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport

@@ -9,8 +9,8 @@ from memwiki.core.errors import MemwikiError, NewerFormatError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
-from memwiki.sync.edits import Files
 from memwiki.sync.fetch import fetched_folder
+from memwiki.sync.files import Files
 from memwiki.sync.format import Version, hash_of, random_id
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import is_purge

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from memwiki.core.config import SyncConfig
 from memwiki.core.home import Home
 from memwiki.sync.connect import connect
-from memwiki.sync.edits import stamp_of
+from memwiki.sync.files import stamp_of
 from memwiki.sync.format import SITE
 from memwiki.sync.mirror import differing
 from memwiki.sync.store import BINARY, Store, delete_all, in_parallel

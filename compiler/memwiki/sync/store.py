@@ -1,5 +1,6 @@
 """The four requests that sync makes of a bucket or a folder. None of them is conditional."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -45,6 +46,10 @@ class Store(Protocol):
     def put(self, key: str, content: bytes, content_type: str = BINARY) -> None: ...
 
     def delete(self, key: str) -> None: ...
+
+
+def tag_of(content: bytes) -> str:
+    return hashlib.md5(content, usedforsecurity=False).hexdigest()
 
 
 def no_progress(_doing: str, _done: int, _total: int) -> None:
