@@ -76,6 +76,18 @@ def test_with_the_setting_it_continues_on_another_machine_and_a_purge_follows(
     assert len(ask("workstream", "show")) == 5
 
 
+def test_a_purged_session_is_neither_resumed_nor_told_of(home):
+    purged = work("claude", prompt="Port the quince exporter.")
+    work("codex", prompt="Add a header.")
+
+    run("purge", "--session", purged["session"], "--confirm")
+    after = work("claude")
+
+    assert after["arguments"] == []
+    assert "prompt: Add a header." in after["briefing"]
+    assert holding(home.root, "quince") == []
+
+
 def test_a_purged_project_leaves_no_workstream(home):
     work("claude", "--workstream", "quince", prompt="Port the quince exporter.")
     work("codex")

@@ -227,3 +227,19 @@ def test_it_warns_where_nothing_will_be_recorded(shop, monkeypatch):
     for said in (work("claude")["notice"], invoke("doctor").stdout):
         assert "MEMWIKI_DISABLE is set" in said
         assert "This folder is excluded" in said
+
+
+def test_a_client_that_cannot_start_is_named_and_frees_the_workstream(programs):
+    (programs / "claude").write_text("#!/gone/node\n")
+    done = subprocess.run([*RUN, "claude"], capture_output=True, text=True, check=False)
+
+    assert done.returncode == 1
+    assert "Error: `claude` cannot be started (No such file" in done.stderr
+    assert "workstream main" in work("codex")["notice"]
+
+
+def test_qwen_code_is_asked_where_it_keeps_its_sessions(tmp_path, monkeypatch):
+    monkeypatch.setenv("QWEN_RUNTIME_DIR", str(tmp_path))
+    (chats := tmp_path / "projects" / "shop" / "chats").mkdir(parents=True)
+    (chats / "id.jsonl").touch()
+    assert agents.find("qwen-code").still_has("id")

@@ -54,7 +54,6 @@ class PassingThrough(click.Command):
 @click.option("--yolo", is_flag=True, help="Give the agent its own flag for skipping approvals.")
 def command(words: tuple[str, ...], name: str | None, fresh: bool, yolo: bool) -> None:
     from memwiki.workstreams import launch, streams
-    from memwiki_hooks import system
 
     named, *arguments = words
     agent = _agent_called(named) if named else None
@@ -75,7 +74,7 @@ def command(words: tuple[str, ...], name: str | None, fresh: bool, yolo: bool) -
     assert workspace.place is not None
     prepared = launch.prepare(stream, workspace.place, agent, arguments, fresh=fresh, yolo=yolo)
     say(prepared.notice, err=True)
-    system.become(prepared.command, prepared.env)
+    prepared.start()
 
 
 def _agent_called(name: str) -> Agent:
@@ -114,6 +113,7 @@ def _exchange(workspace: "Workspace") -> None:
     for stream in all_workstreams(home, current_scopes(workspace)):
         stream.share()
     if config.sync.remote:
+        say("memwiki: syncing first.", err=True)  # on a bad network this takes a while
         try:
             with locks.holding(home, locks.SYNC):
                 stages.sync(home, config)

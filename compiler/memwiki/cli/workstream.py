@@ -26,7 +26,6 @@ def command() -> None:
 @json_option
 def list_(project: str | None, as_json: bool) -> None:
     """The project's workstreams, the latest first."""
-    from memwiki.workstreams.launch import is_busy
     from memwiki.workstreams.streams import all_workstreams
     from memwiki.workstreams.telling import summary
 
@@ -39,7 +38,7 @@ def list_(project: str | None, as_json: bool) -> None:
                 "agent": stream.last_use.agent,
                 "used": iso(stream.last_use.at),
                 "events": len(stream.events),
-                "busy": is_busy(stream),
+                "busy": stream.is_busy,
             }
             for stream in streams
         ]
@@ -50,7 +49,7 @@ def list_(project: str | None, as_json: bool) -> None:
                 (
                     stream.name,
                     stream.last_use.agent,
-                    "running" if is_busy(stream) else _shared.since(stream.last_use.at),
+                    "running" if stream.is_busy else _shared.since(stream.last_use.at),
                     counted(len(stream.events), "event"),
                     summary(stream.events),
                 )

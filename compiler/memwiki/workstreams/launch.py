@@ -20,9 +20,15 @@ class Launch:
     env: dict[str, str]
     notice: str
 
-
-def is_busy(stream: Workstream) -> bool:
-    return system.is_claimed(str(stream.folder / LOCK))
+    def start(self) -> None:
+        """Returns only by raising."""
+        try:
+            system.become(self.command, self.env)
+        except OSError as error:
+            raise MemwikiError(
+                f"`{self.command[0]}` cannot be started ({error.strerror}). "
+                "Check that it runs by itself, or reinstall it."
+            ) from None
 
 
 def prepare(

@@ -18,7 +18,8 @@ from memwiki.ledger.store import Ledger
 from memwiki.wiki import layout
 from memwiki.workstreams import shared
 from memwiki.workstreams.events import Event, visible_events
-from memwiki_hooks.briefing.workstream import RUN, state_folder
+from memwiki_hooks import system
+from memwiki_hooks.briefing.workstream import LOCK, RUN, state_folder
 from memwiki_hooks.files import read_json
 from memwiki_hooks.observation import Json, Observation
 
@@ -48,6 +49,10 @@ class Workstream:
     @property
     def folder(self) -> Path:
         return _state(self.home, self.address)
+
+    @property
+    def is_busy(self) -> bool:
+        return system.is_claimed(str(self.folder / LOCK))
 
     @cached_property
     def members(self) -> dict[str, Json]:

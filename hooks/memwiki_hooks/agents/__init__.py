@@ -60,7 +60,7 @@ class Agent(Client):
 
     # For `memwiki run`, which takes every agent that can resume.
     resume_with = ""  # the argument before a session's id
-    session_file = ""  # a glob below its folder, with the session's {id}
+    session_file = ""  # a glob below `sessions_folder`, with the session's {id}
     session_choosers: tuple[str, ...] = ()  # its other arguments that say which session to use
     yolo_flag = ""  # skips every approval; empty also for an agent that never asks
 
@@ -102,7 +102,10 @@ class Agent(Client):
         import glob
 
         pattern = self.session_file.format(id=glob.escape(session))
-        return bool(glob.glob(pattern, root_dir=self.folder()))
+        return bool(glob.glob(pattern, root_dir=self.sessions_folder()))
+
+    def sessions_folder(self) -> str:
+        return self.folder()
 
     def own_files(self, launcher: str, commands: dict[str, str]) -> dict[str, str]:
         """Paths and texts, where hooks are whole files. `commands` has one for each event."""

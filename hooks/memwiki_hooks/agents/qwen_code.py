@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from memwiki_hooks.agents import _tools
 from memwiki_hooks.agents._claude_shaped import TURN_EVENTS, ClaudeShaped
 
@@ -28,6 +30,9 @@ class QwenCode(ClaudeShaped):
     session_variable = "QWEN_CODE_SESSION_ID"
     keeps_briefing_on_resume = False
     events = (*TURN_EVENTS, "SubagentStop", "PostCompact", "SessionEnd")
+
+    def sessions_folder(self) -> str:
+        return os.environ.get("QWEN_RUNTIME_DIR") or self.folder()
 
     def mcp_entry(self, command: str, arguments: list[str]) -> Json:
         return {"command": command, "args": arguments, "trust": True}

@@ -1,6 +1,5 @@
 """Qwen Code's chats: Gemini's message parts in rows like Claude Code's."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,8 +12,7 @@ from memwiki_hooks.observation import Json, Observation
 class QwenTranscript(TranscriptFormat):
     @staticmethod
     def find_all() -> Iterator[Path]:
-        folder = os.environ.get("QWEN_RUNTIME_DIR") or AGENT.folder()
-        return Path(folder, "projects").glob("*/chats/*.jsonl")
+        return Path(AGENT.sessions_folder(), "projects").glob("*/chats/*.jsonl")
 
     @staticmethod
     def recognises(row: Json) -> bool:
