@@ -299,7 +299,8 @@ def test_a_pull_killed_between_writing_and_noting_causes_no_clash(desk, laptop, 
 def test_a_json_record_stays_json_after_a_clash(desk, laptop):
     path = f"{SCOPE}/project.json"
     for machine in (desk, laptop):
-        machine.write(path, json.dumps({"id": "x", "name": machine.home.root.name}))
+        fields = {"id": "x", "name": machine.home.root.name, "renamed": True}
+        machine.write(path, json.dumps(fields))
     sync_all(desk, laptop)
     merged = json.loads(desk.read(path))
     assert {merged["name"], merged["memwiki:conflict"][0]["name"]} == {"desk", "laptop"}

@@ -127,3 +127,19 @@ def test_merges_of_the_same_edits_in_another_order_do_not_clash_again():
     (step,) = plan_merges(live, history, contents.get)
     assert (step.content, step.clashed) == (b"a against c against b\n", False)
     assert [step] == list(plan_merges(dict(reversed(live.items())), history, contents.get))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "name", "clashed"),
+    [
+        ({"name": "shop"}, {"name": "shop-copy"}, "shop", False),
+        ({"name": "shop"}, {"name": "Books", "renamed": True}, "Books", False),
+        ({"name": "Till", "renamed": True}, {"name": "Books", "renamed": True}, "Till", True),
+    ],
+)
+def test_only_names_that_people_gave_a_project_clash(one, other, name, clashed):
+    sides = (json.dumps(side).encode() for side in (one, other))
+
+    merged = merge("projects/shop-12345678/project.json", None, *sides)
+
+    assert (json.loads(merged.content)["name"], merged.clashed) == (name, clashed)

@@ -21,7 +21,7 @@ _END = f"{CONFLICT_MARK} ends -->\n"
 _ENTRY = re.compile(r".*\n(?:(?:[ \t]+|- ).*\n)*")
 _KEY = re.compile(r"[^\W\d][\w -]*(?=:)")
 # What memwiki notes about each write. Two writes always differ in it, which is no disagreement.
-_STAMP = ("updated", "checksum", "agent", "machine", "branch", "commit", "worktree", "seen")
+_STAMP = "updated asked checksum agent machine branch commit worktree seen".split()
 
 _Value = TypeVar("_Value")
 
@@ -83,6 +83,11 @@ def _merge_objects(path: str, base: bytes | None, one: bytes, other: bytes) -> M
     if first is None or second is None:
         return None
     fields, clashes = _merge_fields(old or {}, first, second)
+    chosen = [side.get("name") for side in (first, second) if side.get("renamed")]
+    # A project is first named after a folder, which each machine may call something else.
+    if layout.split(path)[1] == layout.PROJECT_RECORD and "name" in clashes and len(chosen) < 2:
+        fields["name"] = (chosen or clashes["name"])[0]
+        del clashes["name"]
     earlier = clashes.pop(CONFLICT_KEY, [fields.get(CONFLICT_KEY, [])])
     lost = [value for values in earlier if isinstance(values, list) for value in values]
     lost += [{key: value} for key, (_, value) in clashes.items()]

@@ -81,7 +81,7 @@ class Projects:
 
     def rename(self, project: Project, name: str) -> list[str]:
         """Only the name changes: no file moves, and the identity stays."""
-        return [self._write(replace(member, name=name)) for member in self.family(project)]
+        return [self._write(replace(it, name=name), renamed=True) for it in self.family(project)]
 
     def link(self, one: Project, other: Project) -> list[str]:
         if other.folder in (member.folder for member in self.family(one)):
@@ -115,8 +115,8 @@ class Projects:
             and isinstance(folders := record.get("projects"), list)
         ]
 
-    def _write(self, project: Project) -> str:
+    def _write(self, project: Project, **marks: bool) -> str:
         path = f"{project.scope}/{layout.PROJECT_RECORD}"
         fields = {"id": project.id, "name": project.name, "identity": project.identity}
-        write_record(self.home.wiki / path, {"format": FORMAT, **fields})
+        write_record(self.home.wiki / path, {"format": FORMAT, **fields, **marks})
         return path
