@@ -3,6 +3,7 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,14 +55,18 @@ class Ingester:
     def drain(self, place: Place | None = None) -> Tally:
         """Take in what waits now: everything, or one repository's backlog."""
         tally, waiting = Tally(), spool.pending(str(self.home), place)
-        for start in range(0, len(waiting), FILES_PER_PASS):
-            with self.writing(tally) as run:
-                names = waiting[start : start + FILES_PER_PASS]
-                batches = intake.read_batches(self.home, names)
-                for (agent, session), batch in batches.items():
-                    run.take(agent, session, batch.observations)
-                run.flush()
-                intake.acknowledge(self.home, batches.values())
+        removals = []
+        # Freeing files is a wait for the disk, during which the next pass can work.
+        with ThreadPoolExecutor(1) as remover:
+            for start in range(0, len(waiting), FILES_PER_PASS):
+                with self.writing(tally) as run:
+                    names = waiting[start : start + FILES_PER_PASS]
+                    batches = intake.read_batches(self.home, names)
+                    for (agent, session), batch in batches.items():
+                        run.take(agent, session, batch.observations)
+                removals.append(remover.submit(intake.acknowledge, self.home, batches.values()))
+        for removal in removals:
+            removal.result()
         return tally
 
     def rebuild(self) -> Tally:
@@ -125,8 +130,9 @@ class Pass:
         if self.config.capture.transcripts:
             self._follow_transcripts(ledger, observations)
         checkpoints = [it for it in observations if it["kind"] in spool.CHECKPOINTS]
-        if checkpoints and checkpoints[-1]["kind"] != "end":
-            ledger.append(take_snapshot(ledger.observations, checkpoints[-1]))
+        # What changed between the last turn and the session's end was not the agent's doing.
+        if turn_ends := [it for it in checkpoints if it["kind"] != "end"]:
+            ledger.append(take_snapshot(ledger.observations, turn_ends[-1]))
         if checkpoints and self.config.workstreams.sync:
             self._share_workstream(ledger)
         self._record_deliveries(ledger, observations)
