@@ -191,6 +191,20 @@ def test_words_that_no_prompt_hook_sees_are_quoted(shop, tmp_path, row):
         ([("go test ./... | tail", "--- FAIL: TestSync (0.1s)\nFAIL", 0)], "failed: `TestSync`"),
         ([("npm test | tail -1", "see above", 0)], "`npm test` gave no clear result"),
         ([("pytest && git push", "4 passed\nrejected", 1)], "`pytest` passed: 4 passed"),
+        (
+            [("go test ./... | tail", "./a.go:4:2: no foo\nFAIL a\nok  b 1s", 0)],
+            "failed: `./a.go:4:2",
+        ),
+        ([("go vet ./... | head", "# a\n./a.go:9:2: wrong type", 0)], "failed: `./a.go:9:2"),
+        ([("ruff check | tail", "a.py:1:8: F401 os\nFound 1 error.", 0)], "1 error; `a.py:1:8"),
+        ([("ruff format --check | tail", "Would reformat: a.py", 0)], "failed: `Would reformat"),
+        ([("mvn test | tail", "[ERROR] Tests run: 5, Failures: 1", 0)], "`mvn test` failed"),
+        ([("python -m pytest | tail", "python: No module named pytest", 0)], "failed: `python: No"),
+        ([("pytest | head -1", "..F..  [ 40%]", 0)], "`pytest` failed"),
+        (
+            [("cargo test | tail", "t panicked at a.rs\nerror: test failed, rerun", 0)],
+            "`t panicked",
+        ),
         ([("mypy .", "", 1)], "`mypy .` failed"),
         ([("pytest -k week", "1 failed", 1), ("pytest -q", "9 passed", 0)], "passed: 9 passed"),
         ([("cargo test", "test result: ok. 3 passed; 0 failed", 0)], "passed: 3 passed"),
@@ -264,6 +278,10 @@ def test_a_specification_keeps_its_short_constraints_and_exclusions(session, han
         ("Good morning! Hope you are doing well today", "gotta run to lunch, talk later"),
         ("Hallo!", "Danke, Feierabend für heute"),
         ("hi", "not now"),
+        ("hi", "ok thanks, I'll pick this up tomorrow"),
+        ("Hallo!", "Danke, das reicht für heute."),
+        ("hi", "muchas gracias, hasta mañana"),
+        ("hi", "ありがとうございます"),
     ],
 )
 def test_small_talk_is_neither_task_nor_state(session, handoff, hello, goodbye):
@@ -275,9 +293,9 @@ def test_small_talk_is_neither_task_nor_state(session, handoff, hello, goodbye):
 
     found = handoff()
 
-    assert list(found) == ["Goal", "Where things stand", "Open questions", "Files"]
+    assert list(found)[:4] == ["Goal", "Where things stand", "Open questions", "Files"]
     assert "login redirect" in found["Goal"]
-    assert "Enjoy" not in found["Where things stand"]
+    assert not any(words in "".join(found.values()) for words in ("Enjoy", "Agreed"))
 
 
 @pytest.mark.parametrize(
@@ -286,12 +304,55 @@ def test_small_talk_is_neither_task_nor_state(session, handoff, hello, goodbye):
         ("Why does login return 500 in production?", 40, False),
         ("Bump lodash and regenerate the lockfile", 1, False),
         ("How do I build this project?", 1, True),
+        ("run the tests", 1, True),
     ],
 )
 def test_a_look_up_is_told_from_work_that_edits_nothing(session, prompt, reads, is_minor):
     session.prompt(prompt)
     for _ in range(reads):
-        session.shell("ls")
+        session.shell("pytest", "5 passed")
     session.stop("Here is what there is to know.")
 
     assert parse_page(session.handoff.read_text()).flag("minor") == is_minor
+
+
+def test_a_lifted_rule_is_followed_by_what_lifted_it(session, handoff):
+    session.work("Add rate limiting to the login. Do not add new dependencies.")
+    session.prompt("Forget the rule about dependencies, you can add packages now.")
+    session.stop("Understood.")
+    session.work("Switch the limiter to a package.")
+
+    first, second = handoff()["Constraints"].strip().splitlines()
+
+    assert "Do not add new dependencies" in first
+    assert "you can add packages now" in second
+
+
+def test_a_pasted_traceback_names_the_task_and_a_rebuke_gives_its_correction(session, handoff):
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 3\nValueError: no price given'
+    session.work(f"Here is the error:\n\n{trace}\n\nIt never happened before. Can you fix it?")
+    session.work("no, stop! not in the loader, do it in the config")
+
+    found = handoff()
+
+    assert "# ValueError: no price given" in session.handoff.read_text()
+    assert "ValueError: no price given" in found["Goal"]
+    assert found["Constraints"].strip() == "- “not in the loader, do it in the config”"
+
+
+@pytest.mark.parametrize(
+    ("offer", "answer", "agreed"),
+    [
+        ("The Retry-After header is missing. Want me to do that?", "yes", "Retry-After"),
+        ("Der Retry-After-Header fehlt. Soll ich das gleich machen?", "ja", "Retry-After"),
+        ("Two ways:\n\n1. A fixed window\n2. A token bucket\n\nWhich?", "2", ": A token bucket"),
+        ("**Option A:** Poll\n\n**Option B:** Use a hook\n\nWhich?", "option b", ": Use a hook"),
+    ],
+)
+def test_what_was_agreed_to_can_be_understood_alone(session, handoff, offer, answer, agreed):
+    session.work(
+        "limit the login attempts", reply=f"Attempts are now counted in `limit.py`.\n\n{offer}"
+    )
+    session.work(answer)
+
+    assert agreed in handoff()["Current request"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from memwiki.digest.prose import shorten
@@ -15,10 +16,12 @@ _FAILED = re.compile(
     r"(?m)^[ \t]*(?:FAIL(?:ED|URES?)?\b|--- FAIL|panic:|not ok\b|[✗✕×] |npm (?:ERR!|error)"
     r"|error(?:\[\w+\]| TS\d+)?:|make.*\*\*\*|.*: command not found)"
     r"|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|errors?\b(?! \(\d+ fixed, 0)|issues?:)"
-    r"|^# fail [1-9]|BUILD FAIL|test result: FAILED"
+    r"|^# fail [1-9]|BUILD FAIL|test result: FAILED|(?:Failures|Errors): [1-9]"
+    r"|^\S+: No module named|^Would reformat|^[.sx]*F[.sxFE]* +\[ *\d+%\]"
 )
+_LOCATED = r"^\S+\.\w+:\d+:\d+: (?!warning|note)"  # how compilers and linters report a fault
 # Passing tests log such lines too.
-_SUSPECT = re.compile(r"(?m)^[ \t]*(?:ERROR\b|Traceback )|: error[: ]")
+_SUSPECT = re.compile(rf"(?m)^[ \t]*(?:ERROR\b|Traceback )|: error[: ]|{_LOCATED}")
 _PASSED = re.compile(
     r"(?m)^\s*(?:ok\s|OK\b|PASS\b|Success|All checks passed|# fail 0)|BUILD SUCCESS"
     r"|\b[1-9]\d* (?:passed|passing)|\b0 (?:failures|errors|issues)|test result: ok|✓ built"
@@ -28,7 +31,10 @@ _FAILING_TEST = re.compile(
     r"|test (\S+) \.\.\. FAILED|(?:[✗✕×●]|not ok \d+ -) (.{3,80}?)(?: \(?\d+ ?ms\)?)?$)"
 )
 _TALLY = re.compile(r"\d+ (?:passed|failed|passing|failing|errors?|failures?|skipped|issues?)\b")
-_REASON = re.compile(r"(?i)assert|error|expected|panic|not found")
+_REASON = re.compile(rf"(?i)assert|error|expected|panic|not found|no module|{_LOCATED}")
+_TELLING_REASON = re.compile(
+    rf"(?:Error|error|panic)\S*: (?!test failed|could not compile)|{_LOCATED}"
+)
 _FALSE_START = re.compile(
     r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
 )
@@ -140,11 +146,14 @@ def _detail(call: Observation, state: State) -> str:
         names = _failing_tests(call)
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         parts.append(", ".join(f"`{name}`" for name in names[:_MOST_NAMES]) + more)
-        reasons = [line for line in lines if _REASON.search(line) and not _FAILING_TEST.match(line)]
-        telling = [line for line in reasons if re.search(r"(?:Error|error|panic)\S*: ", line)]
-        if reason := next(
-            iter(telling + reasons), "" if names or " " not in lines[-1] else lines[-1]
-        ):
+        if reason := _reason(lines, is_explained=bool(names or tallies)):
             plain = one_line(reason.replace("`", "'")).removeprefix("E ").strip("= ")
             parts.append(f"`{shorten(plain, 120)}`")
     return "; ".join(filter(None, parts))
+
+
+def _reason(lines: list[str], *, is_explained: bool) -> str:
+    """The line that best says why a check failed."""
+    reasons = [line for line in lines if _REASON.search(line) and not _FAILING_TEST.match(line)]
+    last = [] if is_explained else [it for it in lines[-1:] if " " in it and not _PASSED.match(it)]
+    return next(chain(filter(_TELLING_REASON.search, reasons), reasons, last), "")

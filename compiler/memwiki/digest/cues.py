@@ -23,12 +23,20 @@ def normalise(sentence: str) -> str:
 RULE = _anywhere(
     r"(?<!i )(?<!we )(?<!they )(?<!you )(?:don'?t|do not)(?! (?:know|think|see|understand|get))",
     r"(?:i|we) (?:don'?t|do not|would(?:n't| not)) (?:want|need|like|care)",
-    "never|must(?:n't)?|always|avoid|constraints?|requirements?|make sure|ensure|no need|prefer",
+    r"(?:never|always)(?! (?:happen\w+|worked|failed|seen|saw|had|was|been|did|fails|crash\w+)\b)",
+    "must(?:n't)?|avoid|constraints?|requirements?|make sure|ensure|no need|prefer",
     "stick (?:to|with)|not allowed|no (?:new|more|extra|other)|from now on",
     r"(?:has|have|needs?) to (?:be|stay|remain|work|keep)|can(?:'t|not) (?:change|use|touch|break)",
     r"nie(?:mals)?|auf keinen fall|immer(?! noch)|muss|müssen|darf|dürfen|vermeide\w*|behalte\w*",
     r"(?:bitte|aber) (?:nicht|keine?[nm]?)|keine? neue\w*|(?:ändere|lass\w*) .* nicht",
     r"(?:fass|rühr)\w* .* nicht an|nicht (?:\w+ )?(?:ändern|anfassen|verwenden|benutzen|löschen)",
+)
+# It stands among the constraints, after the one that it lifts.
+REVOCATION = _anywhere(
+    r"(?:forget|ignore|scratch|drop|disregard) (?:\w+ ){0,2}(?:rule|constraint|restriction|said)",
+    r"no longer (?:appl|hold|matter|need)\w*|(?:you|we) (?:can|may) .{1,60} (?:now|after all)",
+    r"(?:is|are) (?:fine|ok(?:ay)?|allowed) (?:now|after all)",
+    r"vergiss (?:\w+ ){0,2}(?:regel|vorgabe|gesagt)|gilt nicht mehr|darfst (?:\w+ )?(?:jetzt|doch)",
 )
 # These set a limit in a request, but not in a report of what happened.
 LIMIT = _anywhere(
@@ -86,6 +94,9 @@ ASSENT = _opening(
     r"y|yes|yeah|yep|yup|sure|ok(?:ay)?|go|do (?:it|that|this|both)|sounds good|agreed|option \w",
     r"please do|let'?s do|\d|ja|jo|gerne?|genau|mach(?: das| es)?|passt|einverstanden",
 )
+CHOICE = re.compile(
+    r"(?:(?:go with|let'?s do|do|nimm) )?(?:option |#)?(\d|(?<=option )[a-e])\b(?!\W\d)"
+)
 CARRY_ON = _anywhere(
     "continue|carry on|go on|keep going|resume|pick up|left off|where were we|finish|proceed",
     "next steps?|what'?s next|handoff|weiter(?:machen)?|fortsetzen|fortfahren",
@@ -96,7 +107,7 @@ ROUTINE_WORDS = frozenset(
     "ahead on do it that this these those them both all the a and then now again try retry let "
     "lets s us we can could continue carry keep going proceed resume commit committing push "
     "changes change staged open create pr sounds looks lgtm agreed done pick up where left off "
-    "not yet later nicht später excellent awesome amazing much very well "
+    "stop wait nope stopp halt not yet later nicht später excellent awesome amazing much very well "
     "from with work hi hello hey no to for me ja nein gut danke bitte mach machen das es weiter "
     "und dann jetzt nochmal committe committen pushen passt gerne genau super hallo".split()
 )
@@ -191,6 +202,10 @@ CAVEAT = _anywhere(
 OFFER = _anywhere(
     "if you(?:'d| would)? (?:want|like|prefer)|(?:want|like) me to|shall i|should i|let me know",
     "soll ich|möchtest du|wenn du (?:willst|möchtest)|sag bescheid",
+)
+BARE_OFFER = re.compile(
+    r"\b(?:do (?:that|this|it|so)|go ahead|proceed|(?:das|es|so) (?:\w+ )?(?:machen|tun|umsetzen))"
+    r"(?: now| next)?\W*\Z"
 )
 DONE = _anywhere(
     "added|fixed|implemented|created|changed|updated|removed|replaced|renamed|moved|switched",

@@ -21,6 +21,14 @@ class Section(StrEnum):
     STORY = "Earlier in the session"
 
 
+# What a handoff says of a last turn that has no reply, by the turn's ending.
+ABRUPT_ENDINGS = {
+    "error": "The last turn ended with an error from the model's service.",
+    "interrupt": "The user interrupted the last turn.",
+    "": "The last turn had not finished when this was recorded.",
+}
+
+
 @dataclass(frozen=True)
 class Fact:
     section: Section

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from memwiki.digest import cues
 from memwiki.digest.facts import Fact, Section
+from memwiki.digest.from_user import is_pleasantry
 from memwiki.digest.prose import shorten
 from memwiki.digest.requests import read_request
 from memwiki.digest.statements import Statement, statements
@@ -65,11 +66,12 @@ def agent_facts(turns: list[Turn], recency: list[float], current: range) -> Iter
     # The answers that led up to a request are history once it has been worked on.
     present = next((at for at in current if turns[at].edits), current[-1] if current else 0)
     # A request that has no answer yet leaves the turn before it as the last known state.
-    answered = [index for index, turn in enumerate(turns) if turn.replies or turn.notes]
+    spoken = [at for at, turn in enumerate(turns) if not (at and is_pleasantry(turn))]
+    answered = [at for at in spoken if turns[at].replies or turns[at].notes]
     present = min([present, *answered[-1:]])
-    for index, turn in enumerate(turns):
+    for index, turn in ((at, turns[at]) for at in spoken):
         later_edits = sum(later.edits for later in turns[index + 1 :])
-        is_last = index == len(turns) - 1
+        is_last = index == spoken[-1]
         moment = Moment(
             turn, index, recency[index], index >= present, index in current, is_last, later_edits
         )

@@ -1,16 +1,19 @@
 """Facts in the user's words: the goal, the current request, constraints and corrections."""
 
+import re
 from collections.abc import Iterator
 
 from memwiki.digest import cues
 from memwiki.digest.facts import Fact, Section
-from memwiki.digest.prose import shorten
+from memwiki.digest.prose import plain, shorten
 from memwiki.digest.requests import Request, read_request
 from memwiki.digest.statements import statements
 from memwiki.digest.turns import Turn
+from memwiki_hooks.text import size
 
 _MOST_SENTENCES = 60
 _BRIEF_CHARACTERS = 400
+_FEW_BYTES = 70
 
 
 def goal_turn(turns: list[Turn]) -> int | None:
@@ -32,6 +35,18 @@ def is_idle(turns: list[Turn], index: int) -> bool:
     return is_empty and is_brief and is_plain and not cues.CARRY_ON.search(turn.prompt.lower())
 
 
+def is_pleasantry(turn: Turn) -> bool:
+    """A few words and a few back, in any language, with nothing asked and nothing done."""
+    request, reply = read_request(turn.prompt), " ".join(turn.replies)
+    is_only_talk = all(event["kind"] == "reply" for event in turn.events)
+    if not (is_only_talk and 0 < size(reply) <= _FEW_BYTES) or request.pasted:
+        return False
+    folded = cues.normalise(request.text)
+    asks = folded.endswith(("?", "？")) or cues.WORK.search(folded) or cues.QUESTION.match(folded)
+    tells = any(it.section or it.is_specific for it in statements(reply))
+    return size(folded) <= _FEW_BYTES and not (asks or tells)
+
+
 def current_turns(turns: list[Turn]) -> range:
     """The last task, with the prompts that led up to it if it does not explain itself."""
     last = next((at for at in reversed(range(len(turns))) if _sets_task(turns, at)), None)
@@ -48,7 +63,7 @@ def _sets_task(turns: list[Turn], index: int) -> bool:
     turn, request = turns[index], read_request(turns[index].prompt)
     if turn.edits and request.topic_words:
         return True
-    if _is_housekeeping(request):
+    if _is_housekeeping(request) or (index and is_pleasantry(turn)):
         return False
     return bool(request.names_task or request.pasted or accepted_proposal(turns, index))
 
@@ -69,9 +84,27 @@ def accepted_proposal(turns: list[Turn], index: int) -> str:
     request = read_request(turns[index].prompt)
     if not index or request.topic_words > 4 or not cues.ASSENT.match(cues.normalise(request.text)):
         return ""
-    ending = statements("\n\n".join(turns[index - 1].replies))[-3:]
-    offers = [it for it in ending if it.section in (Section.QUESTIONS, Section.NEXT)]
-    return offers[-1].text if offers else ""
+    if is_pleasantry(turns[index]):
+        return ""
+    reply = "\n\n".join(turns[index - 1].replies)
+    if option := _chosen_option(request.text, reply):
+        return option
+    ending = statements(reply)[-3:]
+    offers = [at for at, it in enumerate(ending) if it.section in (Section.QUESTIONS, Section.NEXT)]
+    if not offers:
+        return ""
+    last = offers[-1]
+    # "Want me to do that?" says nothing without what it follows.
+    first = last - bool(last and cues.BARE_OFFER.search(ending[last].folded))
+    return " ".join(it.text for it in ending[first : last + 1])
+
+
+def _chosen_option(answer: str, reply: str) -> str:
+    """The item of a numbered or lettered list that an answer such as "option 2" names."""
+    if not (choice := cues.CHOICE.match(cues.normalise(answer))):
+        return ""
+    items = re.findall(rf"(?im)^[\s#*]*(?:option )?{choice[1]}\**[.):]\**\s+(.+)", reply)
+    return shorten(plain(items[-1])) if items else ""
 
 
 def main_sentence(request: Request) -> int:
@@ -120,16 +153,17 @@ def _importance(turns: list[Turn], index: int) -> float:
 def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Iterator[Fact]:
     request = read_request(turn.prompt)
     main = main_sentence(request)
-    rules = 0
+    rules, opening = 0, 0
     for place, sentence in enumerate(request.sentences[:_MOST_SENTENCES]):
         share = 1.0 if place == main else 0.75 / (1 + max(place - 1, 0) / 3)
         share *= 0.6 if request.is_document and place != main and section != Section.GOAL else 1
         if not read_request(sentence).topic_words and len(request.sentences) > 1:
-            continue  # "Thanks."
+            opening += place == opening and bool(cues.CORRECTION.match(cues.normalise(sentence)))
+            continue  # "Thanks.", or the "No, stop!" before a correction
         asks_for_work = section == Section.CURRENT and cues.WORK.search(cues.normalise(sentence))
         states_task = place == main and (section == Section.GOAL or asks_for_work)
         if (not states_task or sentence in request.limits) and _is_constraint(
-            sentence, turn, place
+            sentence, turn, opens=place == opening
         ):
             strength = max(8.5 / (1 + rules / 6), weight * share)
             yield Fact(Section.CONSTRAINTS, sentence, strength, index, place, quoted=True)
@@ -138,7 +172,7 @@ def _sentences(turn: Turn, index: int, section: Section, weight: float) -> Itera
             yield Fact(section, sentence, weight * share, index, place, True, leads=place == main)
 
 
-def _is_constraint(sentence: str, turn: Turn, place: int) -> bool:
+def _is_constraint(sentence: str, turn: Turn, *, opens: bool) -> bool:
     folded = cues.normalise(sentence)
     if folded.endswith("?") and not cues.REQUEST.search(folded):
         return False
@@ -148,7 +182,9 @@ def _is_constraint(sentence: str, turn: Turn, place: int) -> bool:
     if request.is_document:
         return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
     is_brief = len(request.text) < _BRIEF_CHARACTERS
-    corrects = place == 0 and ((turn.interjected and is_brief) or cues.CORRECTION.match(folded))
+    is_rebuke = cues.CORRECTION.match(folded) or cues.CORRECTION.match(cues.normalise(request.text))
+    corrects = opens and ((turn.interjected and is_brief) or is_rebuke)
     limits = cues.LIMIT.search(folded) and not cues.REPORT.search(folded)
     is_own = is_brief or commands or cues.PERSONAL.search(folded)
-    return bool(corrects or (limits and is_own) or cues.RULE.search(folded))
+    is_rule = cues.RULE.search(folded) or cues.REVOCATION.search(folded)
+    return bool(corrects or (limits and is_own) or is_rule)

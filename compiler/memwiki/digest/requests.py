@@ -16,7 +16,9 @@ _MACHINE_LINE = re.compile(
     r"""|\S+:\d+[: ]|\w+(?:Error|Exception)\b.*:|E  |.*[{};\\]$"""
 )
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:['’.-]+[^\W\d_]+)*\W*")
-_ERROR_LINE = re.compile(r"(?i)\b(?:error|fatal|failed|failure|exception|panic|denied|rejected)\b")
+_ERROR_LINE = re.compile(
+    r"(?i:\b(?:error|fatal|failed|failure|exception|panic|denied|rejected)\b)|[a-z](?:Error|Exception):"
+)
 _ATTACHMENT = re.compile(r"\[(?:Image|Pasted text) #\d+[^\]]{0,30}\]")
 _INLINE_FENCE = re.compile(r"(?<=\S) ?```(?!`)|```(?=\S* )")
 _LONG_HASH = re.compile(r"\b([0-9a-f]{8})[0-9a-f]{16,}")
@@ -135,7 +137,7 @@ def _is_pasted(line: str, previous: str, *, pasting: bool, first: bool) -> bool:
     if re.match(r"#{1,4} \w", text) and not pasting:
         return False
     if first:
-        return ordinary == 0 and not text.startswith("/")
+        return ordinary == 0 and not (text.startswith("/") or cues.CHOICE.fullmatch(text))
     if pasting:
         ordinary -= text.count("--") + text.count("[")  # usage lines
         # Tools print sentences too. The user is back after a gap, or when addressing someone.

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 
 from memwiki.digest import cues, work
 from memwiki.digest.checks import Check, last_checks
-from memwiki.digest.facts import Fact, Section
+from memwiki.digest.facts import ABRUPT_ENDINGS, Fact, Section
 from memwiki.digest.from_agent import agent_facts
-from memwiki.digest.from_user import current_turns, goal_turn, is_idle, main_sentence, user_facts
+from memwiki.digest.from_user import (
+    current_turns,
+    goal_turn,
+    is_idle,
+    is_pleasantry,
+    main_sentence,
+    user_facts,
+)
 from memwiki.digest.prose import sentences, shorten
 from memwiki.digest.requests import read_request
 from memwiki.digest.statements import statements
@@ -34,6 +41,7 @@ class Digest:
     commits: list[str]
     branch: str
     commit: str
+    asked: float  # when the last turn that was more than small talk began
     updated: float
     ended: bool
     minor: bool
@@ -74,9 +82,10 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
         commits=commits,
         branch=places[-1]["branch"] if places else "",
         commit=places[-1]["commit"] if places else "",
+        asked=max((turn.at for turn in read if not is_pleasantry(turn)), default=turns[0].at),
         updated=max([turns[-1].at, *(event["at"] for event in turns[-1].events)]),
         ended=[it["kind"] for it in boundaries if "subagent" not in it][-1:] == ["end"],
-        minor=not (files or commits or checks) and _is_look_up(read),
+        minor=not (files or commits) and _is_look_up(read),
         received=list(dict.fromkeys(path for it in boundaries for path in it.get("received", []))),
     )
 
@@ -131,12 +140,10 @@ def _code(text: str) -> str:
 
 
 def _abrupt_ending(turn: Turn) -> str:
-    if turn.ending == "error":
-        cause = shorten(one_line("".join(turn.texts("error")[-1:])), 160)
-        return f"The last turn ended with an error from the model's service. {cause}".strip()
-    if turn.ending == "interrupt":
-        return "The user interrupted the last turn."
-    return "" if turn.ending else "The last turn had not finished when this was recorded."
+    errors = turn.texts("error")[-1:] if turn.ending == "error" else []
+    return (
+        f"{ABRUPT_ENDINGS.get(turn.ending, '')} {shorten(one_line(''.join(errors)), 160)}".strip()
+    )
 
 
 def _is_look_up(turns: list[Turn]) -> bool:
@@ -160,10 +167,12 @@ def _title(events: list[Observation], turns: list[Turn], files: list[work.Edited
         return shorten(one_line(given[-1]), LONGEST_TITLE)
     goal = goal_turn(turns)
     request = read_request("" if goal is None else turns[goal].prompt)
-    if request.pasted and not request.names_task:
+    main = main_sentence(request)
+    # "Here is the error: … Can you fix it?"
+    is_vague = request.sentences and read_request(request.sentences[main]).topic_words < 4
+    if request.pasted and (is_vague or not request.names_task):
         text = request.pasted.strip("“”")
     elif request.sentences:
-        main = main_sentence(request)
         is_terse = read_request(request.sentences[main]).topic_words < 3  # "Make it stream."
         text = request.sentences[main - 1 if main and is_terse else main]
     elif said := [it for turn in turns for reply in turn.replies for it in sentences(reply)]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from memwiki.digest.facts import Section
+from memwiki.core.times import parse_time
+from memwiki.digest.facts import ABRUPT_ENDINGS, Section
 from memwiki.handoffs.offers import Handoff
 from memwiki.wiki import sections
 from memwiki.wiki.generated import current_text
@@ -17,7 +18,7 @@ _BESIDE_WRITTEN = (
     Section.COMMITS,
 )
 _SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
-_SAME_TURN_SECONDS = 300
+_UNFINISHED = (Section.STATE, Section.NEXT, Section.CHECKS)
 _FIRST_ANCESTORS, _LAST_ANCESTORS = 2, 5
 _LARGEST_WRITTEN = 1500
 
@@ -28,6 +29,11 @@ def compiled_twin(handoff: Handoff, handoffs: list[Handoff]) -> Handoff | None:
     return next(
         (it for it in handoffs if not it.entry.written and it.entry.session == session != ""), None
     )
+
+
+def has_gone_on(twin: Handoff, written: Handoff) -> bool:
+    """Whether the session had another turn after it wrote its handoff."""
+    return parse_time(twin.page.text("asked")) > written.entry.updated
 
 
 def background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
@@ -42,7 +48,7 @@ def background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
 
 def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, dict[str, str]]]:
     if twin := compiled_twin(handoff, handoffs):
-        went_on = twin.entry.updated > handoff.entry.updated + _SAME_TURN_SECONDS
+        went_on = has_gone_on(twin, handoff)
         heading = "The session went on after this" if went_on else "As recorded in that session"
         yield heading, _excerpt(twin, _SINCE_WRITTEN * went_on + _BESIDE_WRITTEN)
     line = _ancestors(twin or handoff, handoffs)
@@ -51,12 +57,20 @@ def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, d
         texts: dict[str, str] = {}
         for it in session:
             if not it.entry.written:
-                texts |= _excerpt(it, _INHERITED)
+                is_current = session is line[-1] and _broke_off_at_once(twin or handoff)
+                texts |= _excerpt(it, _INHERITED + _UNFINISHED * is_current)
             elif it.state != "closed" and not it.entry.minor:
                 texts.setdefault(
                     "Its written handoff", cut(it.page.prose.lstrip("# "), _LARGEST_WRITTEN)
                 )
         yield f"Carried over from “{session[0].entry.title}”", texts
+
+
+def _broke_off_at_once(handoff: Handoff) -> bool:
+    """Such a session has settled nothing, so what was open before it still is."""
+    told = _excerpt(handoff, (Section.STATE, Section.STORY))
+    is_abrupt = any(it in told.get(Section.STATE, "") for it in ABRUPT_ENDINGS.values())
+    return is_abrupt and Section.STORY not in told
 
 
 def _ancestors(handoff: Handoff, handoffs: list[Handoff]) -> list[list[Handoff]]:

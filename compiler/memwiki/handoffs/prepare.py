@@ -8,7 +8,7 @@ from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day
 from memwiki.digest.facts import Section
-from memwiki.handoffs.background import background, compiled_twin
+from memwiki.handoffs.background import background, compiled_twin, has_gone_on
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.wiki import layout, sections
 from memwiki.wiki.catalog import TROUBLED, Catalog, marks
@@ -79,9 +79,11 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
     text = re.sub(r" \[Whole session\]\(\S+\)", "", current_text(page))
     if entry.flag:
         text = f"Someone has flagged this handoff as {entry.flag}.\n\n{text}"
-    witnesses = [it.page for it in (compiled_twin(handoff, handoffs), handoff) if it]
+    witnesses = [page]  # of the files, the latest last
+    if twin := compiled_twin(handoff, handoffs):
+        witnesses.insert(has_gone_on(twin, handoff), twin.page)
     asked = sections.excerpt(text, [Section.GOAL, Section.CURRENT, Section.FILES])
-    commit = page.text("commit")
+    commit = witnesses[-1].text("commit")
     return {
         "path": entry.path,
         "id": handoff.id,
@@ -162,7 +164,8 @@ def _standing_pages(top: Path, entries: list[Entry], scopes: list[str]) -> list[
 
 def _label(entry: Entry) -> str:
     kind = f"Pinned {entry.kind}" if entry.pinned else entry.kind.capitalize()
-    facts = [day(entry.updated), f"flagged {entry.flag}" if entry.flag else ""]
+    owner = entry.inner_path.split("/")[1].removesuffix(".md") if entry.kind == "slot" else ""
+    facts = [owner, day(entry.updated), f"flagged {entry.flag}" if entry.flag else ""]
     title = "" if entry.kind == "status" else f": {entry.title}"
     return f"{kind}{title} ({', '.join(filter(None, facts))})"
 

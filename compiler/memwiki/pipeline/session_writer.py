@@ -52,6 +52,7 @@ def write_session(
     values = {
         **shared,
         "worktree": worktree_tag(header.root),
+        "asked": iso(summary.asked),
         "seen": seen_value((it.path, it.checksum) for it in summary.files),
     }
     content = handoff_content(summary, header, values, links.relative(handoff, page))

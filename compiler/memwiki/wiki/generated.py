@@ -54,12 +54,15 @@ def write_generated(
 
 
 def current_text(page: Page) -> str:
-    """The page's prose, with its newest block first, so that a cut for size takes the oldest."""
+    """The page's prose, newest block first. Of older ones, only the lines that differ."""
     blocks = list(_BLOCK.finditer(page.body))
     if len(blocks) < 2:
         return page.prose
-    newest, older = blocks[-1], page.body[: blocks[-1].start()]
-    return parse_page(f"{page.body[newest.start() :]}\n\n{older}").prose
+    start = blocks[-1].start()
+    newest, older = (Page("", part, {}).prose for part in (page.body[start:], page.body[:start]))
+    known = set(newest.split("\n"))
+    own = "\n".join(line for line in older.split("\n") if line not in known)
+    return f"{newest}\n\n## Only in an earlier version of this page\n\n{own}" if own else newest
 
 
 def _check(text: str) -> str:
