@@ -73,13 +73,55 @@ the password is: §
 **Password:** §
 | password | § |
 Passwort: §
+REDISCLI_AUTH=§ redis-cli
+SSHPASS=§ sshpass -e ssh host
+echo § | docker login -u dev --password-stdin
+printf '%s' "§" | helm registry login --password-stdin example.com
+docker login --password-stdin <<< '§'
+echo -n §|gh auth login --with-token
+echo "§" | sudo -S apt update
+echo '§' | sudo -k -S true
+echo "dev:§" | sudo chpasswd
+keytool -list -storepass § -keystore a.jks
+keytool -importkeystore -destkeypass §
+requests.get(url, auth=("admin", "§"))
+HTTPBasicAuth(user, '§')
+req.SetBasicAuth("admin", "§")
+new NetworkCredential("admin", "§")
+smtp.login("dev@example.com", "§")
+app:§@tcp(db:3306)/shop
+jdbc:oracle:thin:scott/§@db:1521/shop
+sqlplus -s scott/§@db
+htpasswd -b .htpasswd bob §
+htpasswd -c -B -C 10 -b users bob '§'
+htpasswd -nbB bob § > users
+const password = "§";
+password = §;
+DB_PASSWORD=config.§
 before <private>§</private> after
 before <PRIVATE reason="client">§</PRIVATE> after
 <private>a <private>b</private> §</private>
 never closed: <private>§
 """.strip().split("\n")
 
+AROUND_A_KEY = [
+    "my api key is §",
+    "The access key is §.",
+    "- **API key**: `§`",
+    "the token is §",
+    "PROXY_AUTH=§",
+    "    client-key-data: §",
+    "vault login §",
+    "vault login -no-print §",
+]
+
+# Secrets that look like names in a program.
+WORDS = ["sunshine", "correct.horse.battery", "CorrectHorse", "super.secret", "new york city"]
+AROUND_WORDS = ["password: §", 'const password = "§";']
+UNQUOTED = ["DB_PASSWORD=§", "password = §", "deploy --password § now", "Uid=sa;Password=§;"]
+
 MUST_VANISH = [
+    *((template, secret) for template in UNQUOTED for secret in WORDS[:-1]),
     *((template, PASSWORD) for template in AROUND_A_PASSWORD),
     ("env:\n  - name: DB_PASSWORD\n    value: §\n", PASSWORD),
     ("api_token: |\n  first line\n  §\nnext: 1", PASSWORD),
@@ -89,6 +131,11 @@ MUST_VANISH = [
     ('PASSWORD="§"', r"with \"quotes\" and spaces inside"),
     ("PASSWORD=§", r"back\slashes\inside"),
     ("amqp://app:§@queue/", "p@ss/w:rd#41x"),
+    *((template, secret) for template in AROUND_A_KEY for secret in ("Zq8vLm3xTr", RANDOM)),
+    *((template, secret) for template in AROUND_WORDS for secret in WORDS),
+    ("client-key-data: §", noise(2300)),
+    ("API_TOKEN=§", noise(2300)),
+    *(("password = §", start + RANDOM) for start in ("(", "ab(", "ab[", "ab<", "&", "ab.")),
     ("Authorization: Basic §", BASIC),
     ('{"auths": {"example.com": {"auth": "§"}}}', BASIC),
     ("Authorization: §", RANDOM),
@@ -166,6 +213,51 @@ docker run --name mongo -p 27017:27017 mongo
 docker run --name login-page -p 8080:80 nginx
 docker run -u 1000:1000 curlimages/curl
 ssh-keygen -t ed25519 -f deploy_key
+const token = await fetchToken();
+const secret = new TextEncoder();
+const password = req.body.password;
+const token = jwt;
+token = await client.refresh()
+token = response.data.access_token
+token = uuid4().hex
+token = jwt.encode(
+secret = base64.b64decode(raw)
+password = user?.password ?? "";
+this.password = newPassword;
+login({ token: accessToken, password: form.password })
+let token = Token::new();
+let password = &args.password;
+let secret = env::var("SECRET")?;
+let token = match header {
+password: Option<String>,
+fn login(password: &str) {
+password: SecretStr
+$token = $request->input('token');
+$password = $_POST['password'];
+token = @user.token
+String password = (String) session.get(name);
+password := r.FormValue("password")
+Add a --password option to the CLI and a --token flag.
+--token is ignored when --password and --user are given
+Drop the --secret handling.
+credentials: 'include'
+credentials: "same-origin"
+"jsonwebtoken": "^9.0.2"
+"generate-password": "1.7.1"
+tiktoken = ">=0.7"
+The API key is missing
+The session key is refreshTokenV2
+API key: rotated
+USE_AUTH=kerberos
+echo "$TOKEN" | docker login --password-stdin
+cat token.txt | docker login --password-stdin
+echo done | sudo -s tee log
+vault login -method=oidc
+vault login succeeded after the restart
+htpasswd -c .htpasswd bob
+auth=(user, password)
+app:%s@tcp(db:3306)/shop
+jdbc:oracle:thin:@db:1521/shop
 vector<private_type> items;
 Größe ändern 東京 🙂
 """.strip().split("\n")
@@ -233,6 +325,7 @@ def test_any_text_comes_out_bounded_and_encodable(text, limit):
 HOSTILE = [
     *"a key password= password=\\ password=' token:a ://a: sk- eyJ %3DeyJ SG. <private>".split(),
     *["password: |\n ", "password: |\n <", "mysql ", "cookie: ", "bearer ", "curl -u ", "token "],
+    *["echo a|sudo -", "sudo -S ", "htpasswd -b ", "vault login -", "a:@tcp(", "auth=(a "],
     *[" ", "\\", "\n", "\x1b[", "\x1b]", "private key\n" + "A" * 5000 + "!", pem("BEGIN")],
 ]
 

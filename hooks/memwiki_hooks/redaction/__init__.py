@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 MASK = "[REDACTED]"
+_PRIVATE_MASK = "[private]"
 # Far more than is ever stored, so that a secret at a stored text's edge is seen whole.
 WINDOW = 100_000
 
@@ -56,10 +57,14 @@ class Redactor:
             yield from assigned_secrets(text)
 
 
+def masks_in(text: str) -> int:
+    return text.count(MASK) + text.count(_PRIVATE_MASK)
+
+
 def _without_private_blocks(text: str) -> str:
     if "<private" in text.lower():
         text = without_blocks(
-            text, r"<private(?:\s[^<>]{0,200})?>", r"<\\?/private\s*>", "[private]"
+            text, r"<private(?:\s[^<>]{0,200})?>", r"<\\?/private\s*>", _PRIVATE_MASK
         )
     if "PRIVATE KEY" in text:
         text = without_blocks(text, _KEY_EDGE.format("BEGIN"), _KEY_EDGE.format("END"), MASK)

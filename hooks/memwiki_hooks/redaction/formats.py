@@ -4,10 +4,13 @@ A rule is a lower-case cue that the text must contain, and a pattern. The group 
 the whole match, is masked.
 """
 
+import re
+
 # A token starts a word, or follows an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _NO_NUMBER_PAIR = r"(?!\d+:\d+(?!\S))"  # docker's -p and -u take ports and ids
 _ARGUMENT = r"""(?P<secret>"[^"\n$]{1,200}"|'[^'\n]{1,200}'|[^\s"'$-][^\s"']*)"""
+_SAME_COMMAND = r"[^\n|;&]{0,200}?"
 
 
 def _tokens(prefixes: str, rest: str) -> list[tuple[str, str]]:
@@ -17,7 +20,22 @@ def _tokens(prefixes: str, rest: str) -> list[tuple[str, str]]:
 
 
 def _flag(program: str, flag: str) -> tuple[str, str]:
-    return program, rf"\b{program}[^\n|;&]{{0,200}}? {flag}{_NO_NUMBER_PAIR}{_ARGUMENT}"
+    return program, rf"\b{program}{_SAME_COMMAND} {flag}{_NO_NUMBER_PAIR}{_ARGUMENT}"
+
+
+def _fed(cue: str, reader: str) -> list[tuple[str, str]]:
+    """What a pipe or a here-string gives to a command that reads a password."""
+    echo = r"""\b(?:echo|printf)(?: -[ne]{1,2}| ["']?%s(?:\\n)?["']?)? """
+    return [
+        (cue, rf"{echo}{_ARGUMENT} ?\|{_SAME_COMMAND}{reader}"),
+        (cue, rf"{reader}{_SAME_COMMAND}<<< ?{_ARGUMENT}"),
+    ]
+
+
+def _after_user(*openers: str) -> list[tuple[str, str]]:
+    """The second of a pair such as `("admin", "...")`."""
+    pair = r""" ?[\w.@"'\\-]{1,80}, ?(?:Some\()?\\?["'](?P<secret>[^\n"'\\]{1,200})"""
+    return [(opener, f"(?i){re.escape(opener)}{pair}") for opener in openers]
 
 
 RULES = [
@@ -65,6 +83,25 @@ RULES = [
     _flag("sqlcmd", "-P "),
     _flag("secret set", "(?:-b|--body) "),
     _flag("configure set", "aws_(?:secret_access_key|session_token) "),
+    *_fed("-stdin", r"-(?:(?:password|token)-stdin|-stdin \w)"),
+    *_fed("--with-token", "--with-token"),
+    *_fed("sudo -", r"sudo(?: -\w{1,5}){0,3} -[a-z]{0,3}S"),
+    *_fed("chpasswd", "chpasswd"),
+    # A word in lower case is prose, and `name=value` is judged by its name.
+    ("vault login", r"vault login(?: -\S{1,80}){0,5} (?!-|[a-z]+\b(?!\.\w))(?P<secret>[\w.-]{8,})"),
+    # Without -n, a file's name comes before the user's.
+    (
+        "htpasswd -",
+        r"htpasswd(?=(?: -\w{1,8}| \d\d?){0,5} -\w{0,7}b)"
+        r"(?: -(?:\w{0,7}(?P<no_file>n))?\w{0,8}| \d\d?){1,6}+"
+        rf"(?(no_file)| \S{{1,200}}) \S{{1,80}} {_ARGUMENT}",
+    ),
+    *_after_user("auth=(", "auth = (", "basicauth(", "basic_auth(", "digestauth("),
+    *_after_user("credential(", "credentials(", ".login("),
+    ("@tcp(", r"""(?<![\w.-])[\w.-]{1,80}:(?![$%{]|//)(?P<secret>[^\s"']{1,200})@tcp\("""),
+    ("jdbc:oracle:", r"""jdbc:oracle:\w{1,8}:\w{1,80}/(?!\$)(?P<secret>[^\s']{1,200})@"""),
+    ("sqlplus ", r"""sqlplus(?: -\w{1,8}){0,3} \w{1,80}/(?P<secret>[^\s@$]{1,200})"""),
+    ("key-data", r"""key-data\\*["']?: {0,3}\\*["']?(?P<secret>[A-Za-z0-9+/=]{8,})"""),
     ("identified by", r"(?i)identified by '(?P<secret>[^'\n]+)'"),
     ("password '", r"(?i)password '(?P<secret>[^'\n]{1,200})'"),
 ]
