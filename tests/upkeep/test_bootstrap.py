@@ -1,5 +1,7 @@
 """Seeding a project from its repository."""
 
+import re
+
 import pytest
 
 from tests.support.sessions import Session, ask, commit_all, files_below, git, refusal, run
@@ -122,3 +124,86 @@ def test_a_decision_that_was_overturned_since_stops_being_one(mature):
 
     assert ask("search", "stock", "--kind", "decision", folder=mature) == []
     assert "Superseded by 4" in page("notes/0003-use-sqlite", mature)
+
+
+def seeded(folder, files):
+    """The title of each page that a record gave."""
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    run("bootstrap", folder=folder)
+    found = ask("search", "source", "--limit", "100", folder=folder)
+    return {it["path"]: it["title"] for it in found if "Source: `" in page(it["path"], folder)}
+
+
+def test_each_record_has_its_own_page_with_a_name_of_whole_words(shop):
+    name, text = "0002-choose-the-database-for-this-service", "# 2. Choose\n\nWe use Redis."
+    files = [f"services/{it}/docs/adr/{name}.md" for it in ("billing", "shipping")]
+    files += [f"adr/{'wordy-' * 30}{it}.md" for it in "ab"]
+
+    titles = seeded(shop, dict.fromkeys(files, text) | {"adr/history.md": "Status: draft"})
+
+    assert len(titles) == 5
+    assert titles[f"decisions/services-billing-{name}.md"] == "2. Choose (services/billing)"
+    long = [path for path in titles if re.fullmatch(r"decisions/(wordy-){16}\w{6}\.md", path)]
+    assert len(long) == 2
+    assert "History by period" in page("notes/history", shop)
+
+
+def test_a_record_that_does_not_hold_says_so_and_ranks_below_its_successor(shop):
+    record = "# {}\n\n## Status\n\n{}\n\n## Decision\n\n{}\n".format
+    titles = seeded(
+        shop,
+        {
+            "adr/1-a.md": record(
+                "1. Use Postgres", "Superseded by [2](2-b.md)", "Postgres is the database."
+            ),
+            "adr/2-b.md": record("2. Use SQLite", "Accepted\n\nSupersedes 1", "One SQLite file."),
+            "adr/3-c.md": record("3. Use Mongo", "Rejected", "No."),
+            "adr/4-d.md": record("4. Back up", "Proposed in May\n\nAccepted in June", "Nightly."),
+        },
+    )
+
+    assert titles == {
+        "notes/1-a.md": "1. Use Postgres (superseded)",
+        "decisions/2-b.md": "2. Use SQLite",
+        "notes/3-c.md": "3. Use Mongo (rejected)",
+        "decisions/4-d.md": "4. Back up",
+    }
+    assert page("decisions/2-b", shop).startswith("# 2. Use SQLite\n")
+    best = ask("search", "what did we decide about the database", folder=shop)[0]
+    assert (best["title"], "no longer holds" in best["snippet"]) == ("2. Use SQLite", True)
+
+
+@pytest.mark.parametrize(
+    "text", ["# Queue\n\nUse NATS.", "## Context\n\nSlow.\n\n## Resolution\n\n- Use NATS."]
+)
+def test_a_record_without_the_usual_headings_keeps_its_text(shop, text):
+    assert seeded(shop, {"adr/Queue.md": text}) == {"decisions/queue.md": "Queue"}
+    assert "Use NATS." in page("decisions/queue", shop)
+
+
+def test_fixtures_and_vendored_code_give_no_records_or_rules(shop):
+    folders = ["tests/release/wiki", "pkg/testdata", "vendor/lib", "web/node_modules/x"]
+    names = ["decisions/a.md", "AGENTS.md"]
+    files = {f"{folder}/{name}": "Never use NATS." for folder in folders for name in names}
+
+    assert seeded(shop, files) == {}
+    assert ask("search", "NATS", folder=shop) == []
+
+
+def test_all_that_agents_are_told_is_kept_and_rules_come_before_descriptions(shop):
+    rules = ["Run `pnpm test` before committing.", "Indent with tabs.", "Small commits."]
+    filler = [f"Folder {number} holds code." for number in range(80)]
+    seeded(shop, {"AGENTS.md": "\n- ".join(["# Agents\n", *rules, *filler, "Never push."])})
+
+    kept = page("notes/conventions", shop)
+    assert [rule for rule in [*rules, "Never push."] if rule not in kept] == []
+
+
+def test_a_rerun_after_a_remote_is_added_doubles_no_page(mature, home):
+    run("bootstrap", folder=mature)
+    git(mature, "remote", "add", "origin", "https://example.com/x/shop")
+
+    assert "Wrote" not in run("bootstrap", folder=mature)
+    assert len(list(home.wiki.glob("projects/*/status.md"))) == 1

@@ -35,14 +35,14 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
             say("\n".join(f"==> {seed.path} <==\n{seed.content}" for seed in seeds))
             say(f"Nothing was written. Without --dry-run these are {counted(len(seeds), 'page')}.")
             return
-        wiki, scope = workspace.home.wiki, workspace.project.scope
+        wiki, scopes = workspace.home.wiki, workspace.scopes
         with workspace.writing() as changed:
-            written = [seed for seed in seeds if bootstrap.plant(wiki / scope, seed)]
-            changed.extend(f"{scope}/{seed.path}" for seed in written)
-            for path in bootstrap.outdated_twins(wiki / scope, seeds):
-                history.keep_version(workspace.home, f"{scope}/{path}")
-                layout.remove(wiki, f"{scope}/{path}")
-                changed.append(f"{scope}/{path}")
-                say(f"Removed {path}, whose record has another status now.")
-    for seed in seeds:
-        say(f"{'Wrote' if seed in written else 'Kept '} {seed.path}: {seed.title}")
+            written = {seed: bootstrap.plant(wiki, scopes, seed) for seed in seeds}
+            changed.extend(filter(None, written.values()))
+            for path in bootstrap.outdated_twins(wiki, scopes, seeds):
+                history.keep_version(workspace.home, path)
+                layout.remove(wiki, path)
+                changed.append(path)
+                say(f"Removed {layout.split(path)[1]}, whose record has another status now.")
+    for seed, path in written.items():
+        say(f"{'Wrote' if path else 'Kept '} {seed.path}: {seed.title}")

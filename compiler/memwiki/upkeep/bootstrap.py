@@ -3,18 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
 from memwiki.digest.prose import shorten
 from memwiki.upkeep import documents, git_log
-from memwiki.upkeep.documents import Document, read_documents
-from memwiki.wiki import layout
+from memwiki.upkeep.decision_records import DecisionRecord, page_paths
+from memwiki.upkeep.documents import Document
+from memwiki.wiki import layout, paths
 from memwiki.wiki.generated import write_generated
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.render import render
-from memwiki.wiki.terms import slug
 from memwiki_hooks.git import git
 from memwiki_hooks.place import MARKER
 from memwiki_hooks.sanitize import Sanitizer
@@ -23,15 +24,9 @@ from memwiki_hooks.text import clip
 SOURCE = "bootstrap"
 _MOST_RECORDS = 200
 _MOST_LISTED = 25
-_NO_LONGER_HOLDS = re.compile(
-    r"(?i)supersed|deprecat|reject|withdrawn|abandon|proposed|draft|abgelehnt|ersetzt|verworfen|veraltet|entwurf"
-)
+_MOST_RULES = 60
+_NOTES = ["overview", "history", "hot-spots", "earlier-decisions", "conventions"]
 _REASONS = "(?:design |key )?decisions|rationale"
-_PARTS_OF_A_RECORD = {
-    "Decision": "decision(?! drivers)|entscheidung|outcome",
-    "Context": "context|kontext|problem",
-    "Consequences": "consequences|konsequenzen|folgen",
-}
 
 
 class Seed(NamedTuple):
@@ -59,25 +54,26 @@ def seeds(folder: Path, name: str, sanitize: Sanitizer) -> list[Seed]:
     return [*survey.notes(), *survey.decision_records()]
 
 
-def outdated_twins(project_folder: Path, seeds: list[Seed]) -> list[str]:
+def outdated_twins(wiki: Path, scopes: list[str], seeds: list[Seed]) -> list[str]:
     """A decision record whose status has changed has moved between decisions/ and notes/."""
     other = {"decisions": "notes", "notes": "decisions"}
     parts = (seed.path.partition("/") for seed in seeds)
     twins = {f"{other[folder]}/{name}" for folder, _, name in parts if folder in other}
+    twins -= {seed.path for seed in seeds}
     return [
         path
-        for path in sorted(twins - {seed.path for seed in seeds})
-        if (project_folder / path).exists()
-        and read_page(project_folder / path).text("source") == SOURCE
+        for path in sorted(f"{scope}/{twin}" for scope in scopes for twin in twins)
+        if (wiki / path).exists() and read_page(wiki / path).text("source") == SOURCE
     ]
 
 
-def plant(project_folder: Path, seed: Seed) -> bool:
-    """False if the page is up to date, or is someone else's."""
-    path = project_folder / seed.path
-    if path.exists() and not read_page(path).is_generated:
-        return False
-    return write_generated(path, {"title": seed.title, "source": SOURCE}, seed.content, SOURCE)
+def plant(wiki: Path, scopes: list[str], seed: Seed) -> str:
+    """The path written. Empty if the page is up to date, or is someone else's."""
+    path = paths.among(wiki, [f"{scope}/{seed.path}" for scope in scopes])
+    if (wiki / path).exists() and not read_page(wiki / path).is_generated:
+        return ""
+    values = {"title": seed.title, "source": SOURCE}
+    return path if write_generated(wiki / path, values, seed.content, SOURCE) else ""
 
 
 class _Survey:
@@ -115,7 +111,7 @@ class _Survey:
             notes.append(
                 self._note("earlier-decisions", chosen=chosen, undone=undone, written=written)
             )
-        if rules := {it.path: it.rules[:_MOST_LISTED] for it in self._instructions if it.rules}:
+        if rules := {it.path: said for it in self._instructions if (said := it.rules(_MOST_RULES))}:
             notes.append(self._note("conventions", rules=rules))
         about = self.readme[0].opening(500) if self.readme else ""
         yield self._seed("status.md", "status", about=shorten(about, 300), latest=history[:5])
@@ -131,16 +127,12 @@ class _Survey:
         yield from notes
 
     def decision_records(self) -> Iterator[Seed]:
-        stems = Counter(PurePosixPath(record.path).stem for record in self._records)
-        for record in self._records:
-            path = PurePosixPath(self._redact(record.path))
-            name = slug(path.stem if stems[path.stem] == 1 else str(path.with_suffix("")))[-45:]
-            parts = {
-                title: clip(record.section(it), 1500) for title, it in _PARTS_OF_A_RECORD.items()
-            }
-            # Only a decision in force may outrank other pages.
-            folder = "notes" if _NO_LONGER_HOLDS.search(record.status) else "decisions"
-            yield self._seed(f"{folder}/{name.strip('-')}.md", "record", record=record, parts=parts)
+        records = [DecisionRecord(it, PurePosixPath(self._redact(it.path))) for it in self._records]
+        placed = list(zip(records, page_paths(records, _NOTES), strict=True))
+        for record, path in placed:
+            replaced = [it for it in placed if record.replaces(it[0])]
+            seed = self._seed(path, "record", record=record, own_path=path, replaced=replaced)
+            yield seed._replace(title=record.title)
 
     def _note(self, name: str, **values: object) -> Seed:
         return self._seed(f"notes/{name}.md", name, **values)
@@ -156,10 +148,9 @@ class _Survey:
         ]
 
     def _read(self, pattern: re.Pattern[str], most: int) -> list[Document]:
-        allowed = [path for path in self._files if pattern.fullmatch(path)][:2000]
-        return read_documents(
-            self._root, list(filter(self._allows, allowed)), pattern, most, self._redact
-        )
+        allowed = filter(self._allows, documents.paths_matching(pattern, self._files))
+        read = (documents.read_document(self._root, path, self._redact) for path in allowed)
+        return list(filter(None, islice(read, most)))
 
     def _allows(self, path: str) -> bool:
         return not self._sanitize.excludes(f"{self._root}/{path}")

@@ -27,6 +27,13 @@ DOCUMENT = re.compile(rf"(?i)(?:docs?/.*|[^/]*){_TEXT}")
 _NOT_ABOUT_THE_CODE = re.compile(
     r"(?i)licen[cs]e|copying|requirements|constraints|cmakelists|authors|notice"
 )
+# Other people's code, and the made-up repositories that tests use.
+_NOT_OUR_OWN = re.compile(
+    r"(?i)(?:^|/)(?:_*(?:fixtures?|test[-_]?data|vendor(?:ed)?|third[-_]?party)_*"
+    r"|node_modules|site-packages|(?:tests?|__tests__)/[^/]+)/"
+)
+_PART_OF_A_RECORD = re.compile(r"(?i)status|context|kontext|decision|entscheidung")
+_INSTRUCTS = re.compile(r"(?:run|write|add|indent|format|name|put|follow|sign|update|include)\b")
 _UNDERLINED = re.compile(r"(?m)^(?:[=\-~^]{3,}\n)?(\S.{0,100})\n([=\-~^])\2{2,}$")
 _MARKUP = re.compile(
     r"(?s:<!--.{0,2000}?-->)"
@@ -40,10 +47,21 @@ class Document:
     path: str
     page: Page  # redacted, with underlined headings turned into Markdown's
 
+    @cached_property
+    def _heading(self) -> sections.Span | None:
+        """The one that titles it, at whatever level."""
+        first = next(sections.spans(self.page.body), None)
+        return None if first and _PART_OF_A_RECORD.fullmatch(first.title) else first
+
     @property
     def title(self) -> str:
-        first = next(sections.spans(self.page.body), None)
-        return shorten(plain(first.title) if first else self.page.title(self.path), 100)
+        written = self.page.text("title") or (self._heading and self._heading.title)
+        return shorten(plain(written or PurePosixPath(self.path).stem), 100)
+
+    @property
+    def below_title(self) -> str:
+        body, heading = self.page.body, self._heading
+        return (body[heading.content :] if heading and heading.level == 1 else body).strip()
 
     @cached_property
     def statements(self) -> list[str]:
@@ -70,30 +88,42 @@ class Document:
         written = self.page.text("status") or (inline and inline[1]) or self.section("status")
         return shorten("; ".join(filter(None, map(plain, written.split("\n")))), 160)
 
-    @property
-    def rules(self) -> list[str]:
-        def is_rule(folded: str) -> bool:
-            return bool(cues.RULE.search(folded) or cues.IMPERATIVE.match(folded))
+    def rules(self, most: int) -> list[str]:
+        """All that an agent is told is a rule. Where room is short, those worded as one stay."""
+        said = [it for it in dict.fromkeys(self.statements) if " " in it or not it.isascii()]
+        worded = list(filter(_is_worded_as_rule, said))
+        is_for_people = PurePosixPath(self.path).stem == "CONTRIBUTING"
+        kept = list(dict.fromkeys(worded if is_for_people else worded + said))[:most]
+        return [it for it in said if it in kept]
 
-        return [it for it in self.statements if is_rule(cues.normalise(it)) and len(it.split()) > 2]
 
-
-def read_documents(
-    root: str, files: list[str], pattern: re.Pattern[str], most: int, redact: Callable[[str], str]
-) -> list[Document]:
-    """The shallowest files whose path matches. Links are skipped: they may lead anywhere."""
+def paths_matching(pattern: re.Pattern[str], files: list[str]) -> list[str]:
+    """The shallowest first."""
     wanted = (
-        path for path in files if pattern.fullmatch(path) and not _NOT_ABOUT_THE_CODE.match(path)
+        path
+        for path in files
+        if pattern.fullmatch(path)
+        and not (_NOT_ABOUT_THE_CODE.match(path) or _NOT_OUR_OWN.search(path))
     )
-    documents = []
-    for path in sorted(wanted, key=lambda path: (len(PurePosixPath(path).parts), path))[:most]:
-        file = Path(root, path)
-        content = read_regular(str(file), _LARGEST_FILE) if file.resolve() == file else None
-        if content and "\0" not in (text := decode(content)):
-            page = parse_page(redact(text) + "\n")
-            body = _UNDERLINED.sub(_as_heading, _MARKUP.sub("", page.body))
-            documents.append(Document(path, Page(page.front_matter, body, page.entries)))
-    return documents
+    return sorted(wanted, key=lambda path: (path.count("/"), path))
+
+
+def read_document(root: str, path: str, redact: Callable[[str], str]) -> Document | None:
+    """Links are skipped: they may lead anywhere."""
+    file = Path(root, path)
+    content = read_regular(str(file), _LARGEST_FILE) if file.resolve() == file else None
+    if not content or "\0" in (text := decode(content)):
+        return None
+    page = parse_page(redact(text) + "\n")
+    body = _UNDERLINED.sub(_as_heading, _MARKUP.sub("", page.body))
+    return Document(path, Page(page.front_matter, body, page.entries))
+
+
+def _is_worded_as_rule(sentence: str) -> bool:
+    folded = cues.normalise(sentence)
+    return bool(
+        cues.RULE.search(folded) or cues.IMPERATIVE.match(folded) or _INSTRUCTS.match(folded)
+    )
 
 
 def _as_heading(found: re.Match[str]) -> str:

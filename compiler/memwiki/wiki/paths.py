@@ -35,12 +35,11 @@ def for_reading(wiki: Path, scopes: list[str], written: str, *, is_global: bool 
         candidates = _candidates(wiki, [scope], layout.split(reached)[1], is_global=False)
     else:
         candidates = _candidates(wiki, [*scopes, layout.GLOBAL], written, is_global)
-    return next((path for path in candidates if (wiki / path).is_file()), candidates[0])
+    return among(wiki, candidates)
 
 
 def for_writing(wiki: Path, scopes: list[str], written: str, *, is_global: bool = False) -> str:
-    candidates = _candidates(wiki, scopes, written, is_global)
-    path = next((path for path in candidates if (wiki / path).is_file()), candidates[0])
+    path = among(wiki, _candidates(wiki, scopes, written, is_global))
     if layout.is_derived(path):
         raise MemwikiError(f"{written} is rebuilt from other pages. Write to notes/ instead.")
     if _UNPORTABLE.search(layout.split(path)[1]) and not (wiki / path).exists():
@@ -48,6 +47,11 @@ def for_writing(wiki: Path, scopes: list[str], written: str, *, is_global: bool 
             f'{written} holds one of < > : " | ? *, which some disks refuse. Rename it.'
         )
     return path
+
+
+def among(wiki: Path, candidates: list[str]) -> str:
+    """The first that exists, or else the first."""
+    return next((path for path in candidates if (wiki / path).is_file()), candidates[0])
 
 
 def _candidates(wiki: Path, scopes: list[str], written: str, is_global: bool) -> list[str]:
