@@ -133,3 +133,40 @@ def test_an_excluded_repository_is_not_imported(shop, tmp_path):
 
     assert "Imported 0 sessions" in run("import", write_rows(tmp_path / "t.jsonl", [row]))
     assert pages("sessions") == []
+
+
+def session_in(folder, tmp_path):
+    row = {"type": "user", "sessionId": "s", "cwd": str(folder)}
+    return write_rows(tmp_path / "t.jsonl", [{**row, "message": {"content": "port the exporter"}}])
+
+
+def suggested(result):
+    return result.stderr.partition("`memwiki ")[2].partition("`")[0].split()
+
+
+def test_it_says_which_project_has_the_sessions(shop, tmp_path):
+    result = invoke("import", session_in(shop, tmp_path))
+    assert result.stderr == "Project shop has 1 session from these files.\n"
+
+
+def test_sessions_of_a_folder_that_is_gone_come_with_a_link_that_works(shop, tmp_path):
+    result = invoke("import", session_in(tmp_path / "old", tmp_path))
+    assert f"{tmp_path / 'old'} is gone" in result.stderr
+
+    run(*suggested(result), folder=shop)
+
+    assert "port the exporter" in run("search", "exporter", folder=shop)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_sessions_that_are_in_another_project_come_with_a_link_that_works(shop, tmp_path, exists):
+    run("import", transcript := session_in(shop, tmp_path))
+    other = repository(tmp_path / "other")
+    if exists:
+        run("write-page", "--path", "status", "--body", "All is well.", folder=other)
+
+    result = invoke("import", transcript, "--project", "other")
+    assert "Project shop has 1 session from these files. A session stays" in result.stderr
+    run(*suggested(result), folder=other)
+
+    assert "port the exporter" in run("search", "exporter", "--project", "other")

@@ -31,7 +31,7 @@ def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None
 
 def run(files: list[Path], project: str | None = None, *, named: bool = False) -> None:
     """Agents keep other files beside their transcripts, so only a named one can be an error."""
-    from memwiki.pipeline.importing import Importer
+    from memwiki.pipeline.importing import Importer, whereabouts
     from memwiki_hooks.compiler import compile_soon
 
     home, total, done = Home.open(), sum(it.stat().st_size for it in files if it.is_file()), 0
@@ -41,7 +41,8 @@ def run(files: list[Path], project: str | None = None, *, named: bool = False) -
             nonlocal done
             show(done := done + size, total)
 
-        result = Importer(home, workspace.project if project else None, advance).run(files)
+        wanted = workspace.project if project else None
+        result = Importer(home, wanted, advance).run(files)
     compile_soon(str(home))
     counts = {
         "{} had nothing new or nothing to keep.": (result.unchanged, "file"),
@@ -50,6 +51,8 @@ def run(files: list[Path], project: str | None = None, *, named: bool = False) -
     }
     remarks = [text.format(counted(*count)) for text, count in counts.items() if count[0]]
     say(" ".join([f"Imported {counted(len(result.sessions), 'session')}.", *remarks]))
+    for line in whereabouts(home, result, wanted):
+        say(line, err=True)
     if faults := result.failures + (result.rejected if named else []):
         for fault in faults[:-1]:
             say(f"Error: {fault}", err=True)

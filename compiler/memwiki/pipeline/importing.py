@@ -1,5 +1,6 @@
 """Past sessions, from agents' own transcripts into the same ledgers that hooks fill."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -12,11 +13,13 @@ from memwiki.ledger.transcript_reader import TranscriptReader, identify
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat
 from memwiki.pipeline.ingest import Ingester, Tally
-from memwiki.wiki.projects import Project
+from memwiki.wiki.identity import orphans
+from memwiki.wiki.projects import Project, Projects
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.repository import normalise_remote
 from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
 from memwiki_hooks.settings import Settings, UnreadableSettings
+from memwiki_hooks.text import counted
 
 # Reading happens outside the ingest lock, so that a long import delays no handoff.
 _OBSERVATIONS_PER_LOCK = 2000
@@ -25,6 +28,8 @@ _OBSERVATIONS_PER_LOCK = 2000
 @dataclass
 class Imported:
     sessions: set[str] = field(default_factory=set)
+    # Each session read, new or not, with the folder of the project that it is in.
+    whereabouts: dict[str, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     unchanged: int = 0  # files with nothing new, excluded or purged
     skipped_lines: int = 0
@@ -42,6 +47,24 @@ def expand(paths: Iterable[Path]) -> list[Path]:
         for path in paths
         for file in (sorted(path.rglob("*.json*")) if path.is_dir() else [path])
     ]
+
+
+def whereabouts(home: Home, result: Imported, wanted: Project | None) -> Iterator[str]:
+    """A line for each project that has the sessions, with a way to one that is out of sight."""
+    projects = Projects(home)
+    lost = {project.folder for project in orphans(projects)}
+    for folder, count in Counter(result.whereabouts.values()).most_common():
+        project = projects.get(folder)
+        where = f"Project {project.name} has {counted(count, 'session')} from these files."
+        link = f"Run `memwiki project link {folder}` in the folder that should share its memory."
+        if wanted and project.scope not in projects.scopes(wanted):
+            if projects.exists(wanted):
+                link = f"`memwiki project link {wanted.folder} {folder}` joins the two."
+            yield f"{where} A session stays where it was first recorded. {link}"
+        elif folder in lost:
+            yield f"{where} Its folder {project.identity.removeprefix('path:')} is gone. {link}"
+        else:
+            yield where
 
 
 class Importer:
@@ -88,6 +111,8 @@ class Importer:
         with self._ingester.writing(Tally()):
             known = self._ingester.ledger(Ledger.path_of(self._ingester.home, agent, session))
         cursor = known.cursors.get(str(path), 0) if known else 0
+        if known:
+            self.result.whereabouts[known.key] = known.header.project
         self._on_progress(min(cursor, status.st_size))
         reader = TranscriptReader(path, format, cursor, self._on_progress)
         tally = Tally()
@@ -99,6 +124,7 @@ class Importer:
                     ledger = run.open_ledger(agent, session, project, place["root"], chunk[0])
                     if ledger is None:
                         break
+                    self.result.whereabouts[ledger.key] = ledger.header.project
                     tally.observations += ledger.append(chunk)
                     if is_last:
                         ledger.append(self._closing(ledger, chunk[-1], place, format))
