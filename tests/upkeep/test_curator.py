@@ -1,6 +1,7 @@
 """The curator's report and repairs."""
 
 import os
+import sys
 import time
 
 import pytest
@@ -69,3 +70,34 @@ def test_repairs_change_the_least_and_can_be_undone(project):
     for path in ("notes/links.md", "notes/cache copy.md"):
         run("restore-page", "--path", path)
     assert files_below(project / "notes") == before
+
+
+def reported(kind):
+    return {it["path"]: it["message"] for it in ask("curator") if it["kind"] == kind}
+
+
+def test_obsidians_embeds_aliases_and_relative_links_are_not_dangling(project):
+    (project / "notes/pic.png").write_bytes(b"\x89PNG")
+    (project / "notes/bird.md").write_text("---\naliases: [Pelican, Big bill]\n---\n# Bird")
+    (project / "notes/a.md").write_text("![[pic.png|200]] [[big bill]] [[../decisions/queue]]")
+    (project / "notes/b.md").write_text("[[Pelican]] ![[lost.png]]")
+
+    assert "notes/a.md" not in reported("dangling-link")
+    assert "lost.png" in reported("dangling-link")["notes/b.md"]
+    assert ask("read-page", "--path", "notes/bird")["backlinks"] == ["notes/a.md", "notes/b.md"]
+
+    (project / "notes/bird.md").write_text("# Bird")
+    assert "big bill" in reported("dangling-link")["notes/a.md"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_files_that_are_no_pages_for_their_names_are_named_with_the_remedy(project):
+    for name in (os.fsdecode(b"gr\xf6\xdfe.md"), "m.markdown", ".draft.markdown", "pic.png"):
+        (project / "notes" / name).write_text("# Text")
+    (project / "notes/linked.md").symlink_to(project / "status.md")
+
+    assert reported("skipped") == {
+        r"notes/gr\xf6\xdfe.md": "has a name that is not UTF-8; rename it",
+        "notes/m.markdown": "does not end in .md; rename it",
+        "notes/linked.md": "is a link; put a copy in its place",
+    }

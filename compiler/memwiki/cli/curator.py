@@ -29,7 +29,7 @@ def command(apply: bool, project: str | None, as_json: bool) -> None:
     rows = [
         {
             "kind": it.kind,
-            "path": paths.shown(workspace.scopes, it.page.path),
+            "path": paths.shown(workspace.scopes, it.path),
             "message": it.message,
             "repairable": it.is_repairable,
             "repaired": it in repaired,
@@ -53,7 +53,7 @@ def command(apply: bool, project: str | None, as_json: bool) -> None:
 def _repair(workspace: "Workspace", finding: "Finding") -> bool:
     from memwiki.wiki import editing, history
 
-    wiki, path = workspace.home.wiki, finding.page.path
+    wiki, path = workspace.home.wiki, finding.path
     with workspace.writing() as changed:
         if not (wiki / path).exists():
             return False
@@ -61,5 +61,5 @@ def _repair(workspace: "Workspace", finding: "Finding") -> bool:
         changed.append(path)
         if finding.replace:
             return editing.retarget_link(wiki, path, *finding.replace)
-        editing.delete_page(wiki, path, finding.page.version)
+        editing.delete_page(wiki, path, finding.delete)
         return True

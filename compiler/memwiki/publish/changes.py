@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memwiki.publish import clues
 from memwiki.publish.outputs import fingerprint
-from memwiki.publish.reader import Label, Snapshot, names_of
+from memwiki.publish.reader import Label, Snapshot
 from memwiki.publish.spaces import SECTIONS
 from memwiki.publish.state import Task
 from memwiki.wiki import layout
@@ -79,7 +79,7 @@ def _follow_page(snapshot: Snapshot, path: str) -> set[str]:
 def _signals(snapshot: Snapshot, entry: Entry) -> list[str]:
     """The topics under which other pages may come upon this one."""
     links = snapshot.catalog.links(entry.path)
-    signals = [f"is {name}" for name in [entry.path, *names_of(entry)]]
+    signals = [f"is {name}" for name in [entry.path, *entry.names]]
     signals += [f"to {link.path or link.name}" for link in links]
     if entry.session:
         signals += [f"session {entry.session}", f"after {entry.continues}"]

@@ -25,7 +25,6 @@ from memwiki.wiki.entry import Entry
 from memwiki.wiki.links import Link
 from memwiki.wiki.pages import Page, parse_page, read_page
 from memwiki.wiki.records import PROPOSALS
-from memwiki.wiki.terms import slug
 from memwiki_hooks import health
 
 ALL_KINDS = tuple(SECTION_OF_KIND)
@@ -45,11 +44,6 @@ class Label:
     def of(cls, entry: Entry) -> "Label":
         when = day(entry.started) if entry.session else ""
         return cls(addresses.page_file(entry.path), entry.title, entry.kind, entry.agent, when)
-
-
-def names_of(entry: Entry) -> list[str]:
-    """What a wikilink may call this page."""
-    return [slug(entry.path.rpartition("/")[2][:-3]), slug(entry.title)]
 
 
 @dataclass
@@ -154,9 +148,10 @@ class Reader:
         )
 
     def backlinks(self, entry: Entry) -> list[Label]:
-        names = names_of(entry)
+        names = entry.names
         self.needs.update(f"to {target}" for target in [entry.path, *names])
-        if self.catalog.sql.execute("SELECT 1 FROM links WHERE name IN (?, ?)", names).fetchone():
+        query = f"SELECT 1 FROM links WHERE name IN ({marks(names)})"
+        if self.catalog.sql.execute(query, names).fetchone():
             # Another page of the same name could draw those wikilinks to itself.
             self.needs.update(f"is {name}" for name in names)
         return [Label.of(source) for source in self.catalog.backlinks(entry)]

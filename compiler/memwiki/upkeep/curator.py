@@ -1,5 +1,6 @@
 """What makes a wiki harder to trust over time, and the repairs that cannot do harm."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -8,27 +9,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memwiki.core.times import day
-from memwiki.wiki import links, usage
+from memwiki.wiki import layout, links, usage
 from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.derived import KNOWLEDGE
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.terms import slug
+from memwiki_hooks.files import names_in
 from memwiki_hooks.git import git
 
 COLD_SECONDS = 180 * 86400
 LONGEST_STATUS = 1500
+_OTHER_ENDINGS = (".markdown", ".mdown", ".mkd", ".mkdn", ".mdx", ".md.txt")
 _FILE_NAME = re.compile(r"(?<![\w./:-])(?:[\w.-]+/)*[\w-]+(?:\.\w{1,8})+(?![\w/])")
 
 
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    page: Entry
+    path: str
     message: str
-    # A repair points a link elsewhere, or deletes the page.
+    # A repair points a link elsewhere, or deletes the page if it still has this version.
     replace: tuple[str, str] | None = None
-    delete: bool = False
+    delete: str = ""
 
     @property
     def is_repairable(self) -> bool:
@@ -40,15 +43,18 @@ def examine(catalog: Catalog, scopes: list[str], root: str, now: float) -> list[
     entries = catalog.select(f"scope IN ({marks(scopes)})", *scopes)
     readable = [entry for entry in entries if not (entry.is_derived or entry.problem)]
     knowledge = [entry for entry in readable if entry.kind in KNOWLEDGE]
+    files = catalog.sql.execute("SELECT path FROM files WHERE stamp IS NOT NULL")
+    attachments = {slug(posixpath.basename(path)) for (path,) in files if not layout.is_page(path)}
     return [
-        *(Finding("unreadable", entry, entry.problem) for entry in entries if entry.problem),
+        *(Finding("unreadable", entry.path, entry.problem) for entry in entries if entry.problem),
+        *(finding for scope in scopes for finding in _skipped(catalog.home.wiki, scope)),
         *_flagged(catalog, readable),
-        *(finding for entry in readable for finding in _dangling_links(catalog, entry)),
+        *(it for entry in readable for it in _dangling_links(catalog, entry, attachments)),
         *_duplicates(catalog, knowledge),
         *(
             Finding(
                 "long-status",
-                entry,
+                entry.path,
                 f"has {entry.size:,} characters; keep it under {LONGEST_STATUS:,}",
             )
             for entry in readable
@@ -59,16 +65,35 @@ def examine(catalog: Catalog, scopes: list[str], root: str, now: float) -> list[
     ]
 
 
+def _skipped(wiki: Path, folder: str) -> Iterator[Finding]:
+    """What looks like a page or a folder of pages, yet is in no index, search or site."""
+    for name in sorted(names_in(str(wiki / folder))):
+        path, file = f"{folder}/{name}", wiki / folder / name
+        if name.startswith(".") or name.endswith("~"):
+            continue
+        if not layout.belongs(name):
+            spelled = os.fsencode(path).decode("utf-8", "backslashreplace")
+            yield Finding("skipped", spelled, "has a name that is not UTF-8; rename it")
+        elif name.lower().endswith(_OTHER_ENDINGS):
+            yield Finding("skipped", path, "does not end in .md; rename it")
+        elif file.is_symlink():
+            yield Finding("skipped", path, "is a link; put a copy in its place")
+        elif file.is_dir():
+            yield from _skipped(wiki, path)
+
+
 def _flagged(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
     for entry in entries:
         if entry.flag:
             notes = [it.text for it in catalog.records(entry.path) if it.event == entry.flag]
-            yield Finding("flagged", entry, f"is flagged {entry.flag}: {notes[-1] or 'no note'}")
+            yield Finding(
+                "flagged", entry.path, f"is flagged {entry.flag}: {notes[-1] or 'no note'}"
+            )
 
 
-def _dangling_links(catalog: Catalog, entry: Entry) -> Iterator[Finding]:
+def _dangling_links(catalog: Catalog, entry: Entry, attachments: set[str]) -> Iterator[Finding]:
     for link in catalog.links(entry.path):
-        if catalog.resolve(entry.path, link):
+        if (link.name and link.name in attachments) or catalog.resolve(entry.path, link):
             continue
         name = slug(posixpath.basename(link.path)[:-3]) if link.path else link.name
         moved = catalog.select("name = ? AND scope = ?", name, entry.scope)
@@ -79,7 +104,7 @@ def _dangling_links(catalog: Catalog, entry: Entry) -> Iterator[Finding]:
                 links.relative(entry.path, moved[0].path) if link.path else moved[0].inner_path[:-3]
             )
             repair = link.written.partition("#")[0], new
-        yield Finding("dangling-link", entry, message, replace=repair)
+        yield Finding("dangling-link", entry.path, message, replace=repair)
 
 
 def _duplicates(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
@@ -98,7 +123,9 @@ def _duplicates(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
             )
             is_spare = is_copy and is_named_so and not (other.pinned or catalog.backlinks(other))
             message = f"has the same {'text' if is_copy else 'title'} as {kept.inner_path}"
-            yield Finding("duplicate", other, message, delete=is_spare)
+            yield Finding(
+                "duplicate", other.path, message, delete=other.version if is_spare else ""
+            )
 
 
 def _missing_files(catalog: Catalog, entries: list[Entry], root: str) -> Iterator[Finding]:
@@ -115,7 +142,9 @@ def _missing_files(catalog: Catalog, entries: list[Entry], root: str) -> Iterato
     for entry in entries:
         named = set(_FILE_NAME.findall(read_page(catalog.home.wiki / entry.path).prose))
         if lost := sorted(named & gone):
-            yield Finding("missing-file", entry, f"names files that are gone: {', '.join(lost)}")
+            yield Finding(
+                "missing-file", entry.path, f"names files that are gone: {', '.join(lost)}"
+            )
 
 
 def _cold(catalog: Catalog, entries: list[Entry], now: float) -> Iterator[Finding]:
@@ -125,4 +154,4 @@ def _cold(catalog: Catalog, entries: list[Entry], now: float) -> Iterator[Findin
         touched = max(entry.updated, used.get(entry.path, 0), *votes)
         is_briefed = entry.pinned or entry.kind == "rule"
         if touched < now - COLD_SECONDS and not is_briefed:
-            yield Finding("cold", entry, f"has not been changed or read since {day(touched)}")
+            yield Finding("cold", entry.path, f"has not been changed or read since {day(touched)}")

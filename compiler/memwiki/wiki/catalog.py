@@ -15,7 +15,6 @@ from memwiki.wiki.entry import Entry, describe
 from memwiki.wiki.links import Link, links_in
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import Record, is_record, read_record
-from memwiki.wiki.terms import slug
 from memwiki_hooks.files import modified_ns, names_in
 
 _LARGE_FOLDER = 1000
@@ -34,6 +33,9 @@ CREATE INDEX pages_by_session ON pages (session);
 CREATE INDEX pages_by_predecessor ON pages (continues);
 CREATE INDEX pinned_pages ON pages (scope) WHERE pinned;
 CREATE INDEX troubled_pages ON pages (scope) WHERE conflict OR flag != '' OR problem != '';
+CREATE TABLE aliases (page, alias);
+CREATE INDEX aliases_by_page ON aliases (page);
+CREATE INDEX aliases_by_alias ON aliases (alias);
 CREATE TABLE records (path PRIMARY KEY, {_RECORD});
 CREATE INDEX records_by_page ON records (page);
 CREATE TABLE links (source, written, path, name);
@@ -42,6 +44,7 @@ CREATE INDEX links_by_path ON links (path);
 CREATE INDEX links_by_name ON links (name)
 """
 TROUBLED = "(conflict OR flag != '' OR problem != '')"
+_IS_CALLED = "name = ? OR title_name = ? OR path IN (SELECT page FROM aliases WHERE alias = ?)"
 _APPLY_FEEDBACK = """
 UPDATE pages SET
     helpful = (SELECT count(*) FROM records WHERE page = :page AND event = 'helpful'),
@@ -101,28 +104,27 @@ class Catalog:
         return list(map(Link._make, rows))
 
     def resolve(self, source: str, link: Link) -> Entry | None:
-        """A wikilink means the page of that file name or title, in the nearest scope."""
+        """A wikilink means the page of that file name, title or alias, in the nearest scope."""
         if link.path:
             return self.get(link.path)
-        scope, folder = layout.split(source)[0], link.written.rpartition("/")[0].casefold()
+        scope = layout.split(source)[0]
+        folder = link.written.lstrip("./").rpartition("/")[0].casefold()
         candidates = [
             entry
-            for entry in self.select("name = ? OR title_name = ?", link.name, link.name)
+            for entry in self.select(_IS_CALLED, *[link.name] * 3)
             if f"{folder}/" in entry.path.casefold() or not folder
         ]
 
-        def distance(entry: Entry) -> tuple[bool, ...]:
-            is_named = _name_of(entry.path) == link.name
-            return entry.scope != scope, entry.scope != layout.GLOBAL, not is_named
+        def distance(entry: Entry) -> tuple[bool, bool, int]:
+            return entry.scope != scope, entry.scope != layout.GLOBAL, entry.names.index(link.name)
 
         return min(candidates, key=distance, default=None)
 
     def backlinks(self, entry: Entry) -> list[Entry]:
         """The pages that link to this one, leaving out indexes and logs."""
-        rows = self.sql.execute(
-            "SELECT source, written, path, name FROM links WHERE path = ? OR name IN (?, ?)",
-            (entry.path, _name_of(entry.path), slug(entry.title) or None),
-        ).fetchall()
+        names = [name for name in entry.names if name]
+        query = f"SELECT * FROM links WHERE path = ? OR name IN ({marks(names)})"
+        rows = self.sql.execute(query, (entry.path, *names)).fetchall()
         sources = {
             source
             for source, *link in rows
@@ -224,6 +226,7 @@ class Catalog:
 
     def _update_page(self, path: str, status: os.stat_result | None) -> None:
         self.sql.execute("DELETE FROM pages WHERE path = ?", [path])
+        self.sql.execute("DELETE FROM aliases WHERE page = ?", [path])
         self.sql.execute("DELETE FROM links WHERE source = ?", [path])
         if status is None:
             return
@@ -234,7 +237,9 @@ class Catalog:
             scope, name, links = layout.split(path)[0], path.rpartition("/")[2], []
             problem = explain(error).replace(f"{self.home.wiki}/", "")
             entry = Entry(path, scope, layout.kind_of(path), name, problem=problem)
-        self._insert("pages", [(*entry, _name_of(path), slug(entry.title))])
+        name, title_name, *aliases = entry.names
+        self._insert("pages", [(*entry, name, title_name)])
+        self._insert("aliases", [(path, alias) for alias in aliases])
         if not entry.is_derived:
             self._insert("links", [(path, *link) for link in links])
         self.sql.execute(_APPLY_FEEDBACK, {"page": path})
@@ -272,10 +277,6 @@ def marks(values: Iterable[object]) -> str:
 
 def _stamp(status: os.stat_result) -> int:
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
-
-
-def _name_of(path: str) -> str:
-    return slug(path.rpartition("/")[2][:-3])
 
 
 def _range_of(folder: str) -> tuple[str, str]:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from memwiki.core.times import parse_time
 from memwiki.wiki import layout
 from memwiki.wiki.pages import Page
+from memwiki.wiki.terms import slug
 from memwiki_hooks.text import clean, one_line
 
 LONGEST_SUMMARY = 200
+_MOST_ALIASES = 50
 _FIRST_PROSE = re.compile(r"(?m)^(?![#|<`=~]|---)[ \t>*-]*(\S.*(?:\n[^\W\d].*){0,3})")
 
 
@@ -35,6 +37,12 @@ class Entry(NamedTuple):
     problem: str = ""  # why the page could not be read
     flag: str = ""  # `stale` or `wrong`, until the page is rewritten
     helpful: int = 0
+    aliases: str = ""  # as slugs, with spaces between them
+
+    @property
+    def names(self) -> list[str]:
+        """What a wikilink may call this page: its file name, its title and its aliases."""
+        return [slug(self.path.rpartition("/")[2][:-3]), slug(self.title), *self.aliases.split()]
 
     @property
     def inner_path(self) -> str:
@@ -75,6 +83,7 @@ def describe(path: str, page: Page, modified: float) -> Entry:
         minor=page.flag("minor"),
         written=kind == "handoff" and not page.is_generated,
         conflict=page.has_conflict,
+        aliases=" ".join(map(slug, page.texts("aliases")[:_MOST_ALIASES])),
     )
 
 
