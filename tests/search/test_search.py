@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,7 +15,7 @@ from memwiki.pipeline.finding import filters_for
 from memwiki.pipeline.workspace import Workspace
 from memwiki.search.index import SearchIndex
 from memwiki.search.searcher import search
-from tests.support.sessions import Session, ask, refusal, run
+from tests.support.sessions import Session, ask, invoke, refusal, run
 
 
 @pytest.fixture
@@ -222,3 +223,11 @@ def test_the_index_follows_hand_edits_and_equals_a_rebuilt_one(project, home):
         (project / "notes" / "new.md").write_text("One more.")
         workspace.catalog.update([f"{workspace.project.scope}/notes/new.md"])
         assert index.update() == 1
+
+
+def test_an_unknown_agent_is_answered_with_those_there_are(project):
+    assert "Leave out --agent" in invoke("search", "well", "--agent", "claude").stderr
+    Session(Path.cwd()).work("port the CSV exporter")
+
+    assert "by 'claude'. Use claude-code." in invoke("search", "CSV", "--agent", "claude").stderr
+    assert invoke("search", "zebra", "--agent", "claude-code").stderr == "Nothing matches.\n"

@@ -241,3 +241,35 @@ def test_a_secret_is_refused_as_a_name(project, option):
     arguments = ("--path", "notes/a", "--body", "Text.", option, "ghp_" + "Zq7x" * 9)
 
     assert "seems to hold a secret" in refusal("write-page", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("body", "title"),
+    [
+        ("# New title\n\nText.", "New title"),
+        ("# Heading\n\nOther text.", "Old title"),
+        ("No heading.", "Old title"),
+        ("---\ntitle: Given\n---\n# New title", "Given"),
+    ],
+)
+def test_a_new_heading_replaces_the_title_in_the_front_matter(project, body, title):
+    (project / "notes/a.md").write_text("---\ntitle: Old title\nowner: kim\n---\n# Heading\n")
+
+    assert write("notes/a", body)["title"] == title
+    assert f"[{title}]" in read("index")["body"]
+    assert "owner: kim" in (project / "notes/a.md").read_text()
+
+
+def test_a_write_that_must_be_new_says_that_the_page_exists(project):
+    options = ("--path", "status", "--body", "New.", "--replaces", "none")
+    assert "status.md exists already" in refusal("write-page", *options)
+
+
+def test_a_write_says_how_much_it_redacted(project):
+    body = "Use DB_PASSWORD=made-up-41 <private>for North</private>, not [REDACTED]."
+
+    assert "Redacted 2 passages" in run("write-page", "--path", "notes/a", "--body", body)
+    assert (
+        "Redacted 2" in invoke("write-page", "--path", "notes/a", "--body", body, "--json").stderr
+    )
+    assert "Redacted" not in run("write-page", "--path", "notes/a", "--body", "Not [REDACTED].")

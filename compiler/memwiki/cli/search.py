@@ -63,7 +63,7 @@ def command(
                         )
                         say(f"    score {result.score:.2f}: {', '.join(parts)}")
                 if not results:
-                    say("Nothing matches." if query.strip() else "The query is empty.", err=True)
+                    say(finding.why_nothing(workspace, query, filters), err=True)
 
 
 def _queries(words: tuple[str, ...]) -> Iterator[str]:

@@ -39,8 +39,11 @@ def command(
         raise click.UsageError("Give --body, or --pinned or --unpinned to change only the pin.")
     edit = Edit(body and _shared.text_or_stdin(body), section, pinned, replaces)
     with _shared.open_workspace(project, create=True) as workspace:
-        entry = knowledge.write(workspace, path, edit, workspace.author(), is_global=is_global)
+        was_known = workspace.projects.exists(workspace.project)
+        written = knowledge.write(workspace, path, edit, workspace.author(), is_global=is_global)
         if as_json:
-            _shared.print_json(knowledge.describe(workspace, entry))
-        else:
-            say(knowledge.receipt(workspace, entry))
+            _shared.print_json(knowledge.describe(workspace, written.entry))
+        if written.redacted or not as_json:
+            say(knowledge.receipt(workspace, written), err=as_json)
+        if project and not was_known and workspace.projects.exists(workspace.project):
+            say(f"Made a new project, {project!r}. `memwiki project list` shows all.", err=True)

@@ -9,6 +9,7 @@ from memwiki.core.times import iso, parse_time
 from memwiki.pipeline.workspace import Workspace
 from memwiki.search.searcher import Filters, Result
 from memwiki.wiki import layout, paths
+from memwiki.wiki.catalog import marks
 
 KINDS = (*layout.KIND_OF_FOLDER.values(), "status")
 SCOPES = ("project", "global", "all")
@@ -65,6 +66,20 @@ def headline(workspace: Workspace, result: Result) -> str:
     flag = entry.flag and f"flagged {entry.flag}"
     facts = filter(None, ["pinned " * entry.pinned + entry.kind, iso(entry.updated)[:10], flag])
     return f"{paths.shown(workspace.scopes, entry.path)}: {entry.title} ({', '.join(facts)})"
+
+
+def why_nothing(workspace: Workspace, query: str, filters: Filters) -> str:
+    if not query.strip():
+        return "The query is empty."
+    if filters.agent:
+        written = f"SELECT DISTINCT agent FROM pages WHERE scope IN ({marks(filters.scopes)})"
+        agents = sorted(
+            it for (it,) in workspace.catalog.sql.execute(written, filters.scopes) if it
+        )
+        if filters.agent not in agents:
+            remedy = f"Use {' or '.join(agents)}." if agents else "Leave out --agent."
+            return f"No page here is by {filters.agent!r}. {remedy}"
+    return "Nothing matches."
 
 
 def _moment(written: str) -> float:

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
@@ -14,10 +14,16 @@ from memwiki.wiki.editing import Edit
 from memwiki.wiki.entities import entities
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.records import Record, add_record
-from memwiki_hooks.text import one_line
+from memwiki_hooks.redaction import masks_in
+from memwiki_hooks.text import counted, one_line
 
 VERDICTS = ("helpful", "stale", "wrong")
 LONGEST_LINE = 300
+
+
+class Written(NamedTuple):
+    entry: Entry
+    redacted: int  # how many passages
 
 
 def locate(workspace: Workspace, written: str, *, is_global: bool = False) -> Entry:
@@ -61,18 +67,19 @@ def describe(workspace: Workspace, entry: Entry) -> dict[str, Any]:
 
 def write(
     workspace: Workspace, written: str, edit: Edit, author: Author, *, is_global: bool = False
-) -> Entry:
+) -> Written:
     wiki = workspace.home.wiki
     if workspace.sanitize.redact(written) != written.strip() and written.isprintable():
         raise MemwikiError("That path seems to hold a secret. Choose another name.")
     body = None if edit.body is None else workspace.redact(edit.body)
-    edit = replace(edit, body=body, section=workspace.redact(edit.section))
+    safe = replace(edit, body=body, section=workspace.redact(edit.section))
+    before, after = (masks_in(f"{it.section}\n{it.body}") for it in (edit, safe))
     with workspace.writing() as changed:
         path = paths.for_writing(wiki, workspace.scopes, written, is_global=is_global)
         history.keep_version(workspace.home, path)
-        editing.edit_page(wiki, path, edit, author, time.time())
+        editing.edit_page(wiki, path, safe, author, time.time())
         changed.append(path)
-    return _entry(workspace, path)
+    return Written(_entry(workspace, path), max(after - before, 0))
 
 
 def delete(
@@ -109,9 +116,13 @@ def line(workspace: Workspace, text: str) -> str:
     return said
 
 
-def receipt(workspace: Workspace, entry: Entry) -> str:
+def receipt(workspace: Workspace, written: Written) -> str:
+    entry, redacted = written
     pin = ", pinned" if entry.pinned else ""
-    return f"Wrote {paths.shown(workspace.scopes, entry.path)}{pin}, version {entry.version}."
+    wrote = f"Wrote {paths.shown(workspace.scopes, entry.path)}{pin}, version {entry.version}."
+    if not redacted:
+        return wrote
+    return f"{wrote} Redacted {counted(redacted, 'passage')}; read the page to see where."
 
 
 def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:

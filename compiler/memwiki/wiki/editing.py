@@ -45,10 +45,13 @@ def edit_page(wiki: Path, path: str, edit: Edit, author: Author, now: float) -> 
         # Dropping the old keys that the text gives anew keeps them from being doubled.
         others = parse_page(with_front_matter(dict.fromkeys(given.entries), "", front_matter))
         front_matter, body = others.front_matter + given.front_matter, given.body.strip() + "\n"
+        # A title in the front matter would hide the new heading.
+        if old and others.text("title") and given.heading not in ("", old.heading):
+            values["title"] = given.heading
 
     version = Page("", body, {}).version
     if old is None or version != old.version:
-        values = {"memwiki": FORMAT, "checksum": version}
+        values |= {"memwiki": FORMAT, "checksum": version}
         if not layout.session_key_in(path):
             place = author.place
             who = {
@@ -82,6 +85,11 @@ def retarget_link(wiki: Path, path: str, old: str, new: str) -> bool:
 
 def _check_version(path: str, page: Page | None, replaces: str) -> None:
     current = page.version if page else NO_VERSION
+    if page and replaces == NO_VERSION:
+        raise MemwikiError(
+            f"{layout.split(path)[1]} exists already, so nothing was written. "
+            f"Choose another path, or read it and replace its version {current}."
+        )
     if replaces and replaces != current:
         state = f"is now at version {current}" if page else "no longer exists"
         raise MemwikiError(

@@ -16,19 +16,21 @@ def identify(projects: Projects, place: Place) -> Project:
     return projects.get(project.folder) if projects.exists(project) else project
 
 
+def has_changed(projects: Projects, place: Place) -> bool:
+    """Whether `settle` has pages to bring along from what this checkout was before."""
+    return _earlier(projects, place) is not None
+
+
 def settle(projects: Projects, place: Place) -> tuple[Project, list[str]]:
     """Identify, and join what this checkout was before its first commit, remote or marker.
 
     Also returns the wiki paths written. Hold the ingest lock.
     """
-    project, last = identify(projects, place), _last_seen(projects, place)
-    if last.get("key") == place_key(place):
+    project = identify(projects, place)
+    if _last_seen(projects, place).get("key") == place_key(place):
         return project, []
-    written = []
-    # Another repository may since have been put at the same path.
-    if last and last["created"] in (0, place["created"]):
-        earlier = Project(**last["project"])
-        written = projects.link(earlier, project) if projects.exists(earlier) else []
+    earlier = _earlier(projects, place)
+    written = projects.link(earlier, project) if earlier else []
     seen = {"key": place_key(place), "created": place["created"], "project": vars(project)}
     files.write_json(_memory(projects, place), {"anchor": _anchor(place), **seen})
     return project, written
@@ -55,6 +57,16 @@ def orphans(projects: Projects) -> list[Project]:
         and projects.exists(project)
         and len(projects.family(project)) == 1
     ]
+
+
+def _earlier(projects: Projects, place: Place) -> Project | None:
+    last = _last_seen(projects, place)
+    if not last or last.get("key") == place_key(place):
+        return None
+    earlier = Project(**last["project"])
+    # Another repository may since have been put at the same path.
+    is_same = last["created"] in (0, place["created"])
+    return earlier if is_same and projects.exists(earlier) else None
 
 
 def _derive(place: Place) -> Project:

@@ -54,12 +54,15 @@ class Page:
         inside = written.removeprefix("[").removesuffix("]")
         return [_scalar(item.strip()) for item in _LIST_ITEM.findall(inside)]
 
-    def title(self, path: str) -> str:
+    @property
+    def heading(self) -> str:
         # Nearly always it is the first line, and then the rest need not be read.
         searched = self.body.partition("\n")[0] if self.body.startswith("# ") else self.body
         headings = (span.title for span in spans(searched) if span.level == 1)
-        written = self.text("title") or next(headings, "")
-        return one_line(written or PurePosixPath(path).stem)
+        return next(headings, "")
+
+    def title(self, path: str) -> str:
+        return one_line(self.text("title") or self.heading or PurePosixPath(path).stem)
 
     @property
     def prose(self) -> str:
