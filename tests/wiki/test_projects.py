@@ -1,6 +1,18 @@
 """Which folders are one project."""
 
-from tests.support.sessions import Session, ask, commit_all, compile_, git, refusal, repository, run
+import pytest
+
+from tests.support.sessions import (
+    Session,
+    ask,
+    commit_all,
+    compile_,
+    git,
+    invoke,
+    refusal,
+    repository,
+    run,
+)
 
 
 def project_id(folder):
@@ -96,3 +108,30 @@ def test_renaming_moves_no_file_and_refuses_a_name_in_use(shop):
     assert "CSV exporter" in run("handoff", "--project", "book shop", "list")
     assert "is taken" in refusal("project", "rename", "other", "Book shop")
     assert "no project called 'shop'" in refusal("handoff", "--project", "shop")
+
+
+@pytest.mark.parametrize(
+    "command", ["search SQLite", "read-page --path decisions/db", "briefing", "status"]
+)
+def test_the_first_read_after_a_remote_is_added_finds_the_pages(shop, command):
+    run("write-page", "--path", "decisions/db", "--pinned", "--body", "# SQLite", folder=shop)
+    git(shop, "remote", "add", "origin", "https://example.com/x/late")
+
+    answer = run(*command.split(), folder=shop)
+
+    assert ("1 decision" if command == "status" else "SQLite") in answer
+
+
+def test_the_first_write_after_a_remote_is_added_changes_the_same_page(shop, home):
+    run("write-page", "--path", "decisions/db", "--pinned", "--body", "# SQLite", folder=shop)
+    git(shop, "remote", "add", "origin", "https://example.com/x/late")
+
+    assert ask("write-page", "--path", "decisions/db", "--body", "# MySQL", folder=shop)["pinned"]
+    assert len(list(home.wiki.glob("projects/*/decisions/db.md"))) == 1
+
+
+def test_a_write_says_when_it_makes_a_project():
+    write = ("write-page", "--project", "Tpyo", "--path", "notes/a", "--body", "Some text.")
+
+    assert "Made a new project, 'Tpyo'" in invoke(*write).stderr
+    assert invoke(*write).stderr == ""

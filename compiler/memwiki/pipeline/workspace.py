@@ -1,6 +1,7 @@
 """One project, opened for a command or a tool call."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,13 +14,15 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.wiki import identity, layout
 from memwiki.wiki.author import Author
-from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.projects import Project, Projects
 from memwiki_hooks import agents, compiler, spool
 from memwiki_hooks.observation import Place
 from memwiki_hooks.redaction import WINDOW
 from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
 from memwiki_hooks.settings import Settings, UnreadableSettings
+
+_RUNNING_SECONDS = 30 * 60
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class Workspace:
         )
         with Catalog.open(home) as catalog:
             workspace = cls(home, config, catalog, projects, project, place, sanitize)
+            if place and identity.has_changed(projects, place):
+                with workspace.writing():
+                    pass  # joins the two projects, before anyone asks for `scopes`
             if not compiler.is_held(str(home), compiler.WATCHER_LOCK):
                 catalog.rescan_curated([*workspace.scopes, layout.GLOBAL])
             yield workspace
@@ -74,7 +80,22 @@ class Workspace:
         agent = safe_id(agent) or next((name for name in running if running[name]), "")
         session = safe_id(session or running.get(agent, ""))
         key = spool.session_key(agent, session) if agent and session else ""
+        key = key or (agent and self._running_session(agent))
         return Author(agent, key, self.config.machine.name, self.place)
+
+    def _running_session(self, agent: str) -> str:
+        """Most agents do not tell their tools the session. It is the one that spoke last here."""
+        if self.place is None:
+            return ""
+        self.take_in_backlog()
+        where = f"""scope IN ({marks(self.scopes)}) AND kind = 'session' AND NOT ended
+            AND agent = ? AND machine = ? AND branch = ? AND updated > ?"""
+        here = (agent, self.config.machine.name, self.place["branch"])
+        since = time.time() - _RUNNING_SECONDS
+        found = self.catalog.select(
+            where, *self.scopes, *here, since, order="updated DESC", limit=1
+        )
+        return found[0].session if found else ""
 
     def redact(self, text: str) -> str:
         """For what is about to be written. Refuses what the redactor would have to cut."""
