@@ -238,6 +238,8 @@ def test_a_narrow_pass_does_not_hide_a_broad_failure_and_edits_outdate_both(sess
         ("cd web && npm test", "cd api && npm test", 2),
         ("go test ./store", "go test .", 2),
         ("cargo test --all-features", "cargo test", 2),
+        ("pytest --maxfail=1 --no-header", "pytest", 1),
+        ("go test ./store -short", "go test ./...", 1),
         ("go test ./store -run TestSave", "go test -race ./...", 1),
         ("pytest tests/test_cache.py::test_evict", "pytest tests/", 1),
     ],
@@ -305,6 +307,9 @@ def test_small_talk_is_neither_task_nor_state(session, handoff, hello, goodbye):
         ("Bump lodash and regenerate the lockfile", 1, False),
         ("How do I build this project?", 1, True),
         ("run the tests", 1, True),
+        ("Check whether the build is green", 1, True),
+        ("show me the last change", 1, True),
+        ("make a list of the files here", 1, True),
     ],
 )
 def test_a_look_up_is_told_from_work_that_edits_nothing(session, prompt, reads, is_minor):
@@ -356,3 +361,66 @@ def test_what_was_agreed_to_can_be_understood_alone(session, handoff, offer, ans
     session.work(answer)
 
     assert agreed in handoff()["Current request"]
+
+
+def test_what_the_user_had_reverted_is_history(session, handoff):
+    reply = "Fixed the clash in `ids.py`. The test now uses a letter instead of a digit."
+    session.work("fix the clash of ids in the test", "ids.py", reply)
+    session.prompt("can you revert this change?")
+    session.shell("git restore ids.py")
+    session.stop("The file `ids.py` is as it was.")
+
+    found = handoff()
+
+    assert "Fixed the clash" in found["Earlier in the session"]
+    assert "Fixed" not in found["Where things stand"]
+    assert not found.keys() & {"Decisions", "Constraints"}
+
+
+def test_a_step_that_was_taken_is_not_open(session, handoff):
+    session.work(
+        "fix the login redirect", reply="The redirect is fixed in `login.py`.\n\nReady to push."
+    )
+    assert "Ready to push" in handoff()["Next steps"]
+
+    session.prompt("push")
+    session.shell("git push")
+    session.stop("Pushed.")
+
+    assert "Next steps" not in handoff()
+
+
+def test_a_reviews_findings_are_no_prohibitions(session, handoff):
+    session.work("Review notes: two threads share the cache. No lock protects it. Please fix this.")
+
+    assert "Constraints" not in handoff()
+
+
+def test_a_request_that_its_list_completes_stays_whole(session, handoff):
+    session.work("Change the exporter so that:\n\n- it streams its rows\n- it only writes UTF-8")
+
+    assert "so that: it streams its rows; it only writes UTF-8" in handoff()["Goal"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"),
+    [
+        ("**🚀 Faster loads**: the menu is cached now.", "- Faster loads: the menu is cached now."),
+        ('The "Saved!" toast is gone from ui.py.', '- The "Saved!" toast is gone from ui.py.'),
+        ("1. **Root cause**\nThe `menu` was built twice.", "- The `menu` was built twice."),
+    ],
+)
+def test_decoration_and_quotations_do_not_break_a_sentence(session, handoff, reply, state):
+    session.work("speed up the menu", reply=reply)
+
+    assert handoff()["Where things stand"].strip() == state
+
+
+def test_the_reply_to_a_notification_is_not_the_state(session, handoff):
+    session.work(
+        "format prices by locale", reply="Prices follow the locale, but CHF fails.", end=False
+    )
+    session.prompt("<task-notification>The build has finished</task-notification>")
+    session.stop("The background command finished.")
+
+    assert "background" not in handoff()["Where things stand"]

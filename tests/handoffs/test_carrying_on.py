@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.support.sessions import Session, commit_all, compile_, run
 
 
@@ -62,6 +64,11 @@ def test_a_session_that_breaks_off_at_once_passes_on_what_was_open(shop):
     assert "fix the quoting" in told
 
     second.stop("The exporter streams now.")
+    told = briefing(shop)
+    assert "test_quotes" in told  # nobody has run it since
+    assert "fix the quoting" not in told
+
+    second.shell("pytest", "5 passed")
     assert "test_quotes" not in briefing(shop)
 
 
@@ -87,3 +94,48 @@ def test_a_hand_edit_is_told_once_and_labelled(shop):
 
     assert told.count("# Port the exporter") == 1
     assert "It streams 5 rows." in told.partition("earlier version")[2]
+
+
+def test_a_small_fix_in_the_same_file_does_not_supersede_unfinished_work(shop):
+    Session(shop).work("port the YAML importer in importer.py to the new parser", "importer.py")
+    compile_()
+    other = Session(shop)
+    other.start()
+    other.work("fix the typo in the docstring of importer.py", "importer.py")
+
+    assert "Port the YAML importer" in briefing(shop).partition("Other open handoffs")[2]
+
+
+def test_after_continue_the_latest_file_still_has_the_goal_and_the_work_its_title(shop, home):
+    Session(shop).work("port the exporter to streaming. Never change the column order.")
+    for part in "AB":
+        compile_()
+        session = Session(shop)
+        session.start()
+        session.work("continue", reply=f"Converted part {part}.")
+    compile_()
+
+    (latest,) = home.wiki.glob("projects/*/handoffs/latest.md")
+    assert "Converted part B" in latest.read_text()
+    assert "Never change the column order" in latest.read_text()
+    Session(shop).work("add a dark theme")
+    assert "Port the exporter" in briefing(shop).partition("Other open handoffs")[2]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_added"),
+    [
+        ("back to the rounding bug", True),
+        ("pick up the rounding work, and run the linter afterwards", True),
+        ("the rounding is still off by a cent", True),
+        ("give the buttons rounded corners and more rounding on hover", False),
+    ],
+)
+def test_one_word_of_a_title_is_enough_for_someone_who_returns(shop, prompt, is_added):
+    Session(shop).work("fix the VAT rounding on credit notes")
+    Session(shop).work("add a dark theme")
+    compile_()
+    session = Session(shop)
+    session.start()
+
+    assert ("VAT rounding" in session.prompt(prompt)) == is_added

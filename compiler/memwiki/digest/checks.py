@@ -37,10 +37,12 @@ _TELLING_REASON = re.compile(
 )
 _FALSE_START = re.compile(
     r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
+    r"|(?:unrecognized|unknown|unexpected) (?:argument|option|flag)|flag provided but not"
 )
 _STRICTER = re.compile(r"-race|--?(?:timeout|cover|cov|strict|tb)\b")
 _NARROWING = re.compile(
-    r"-(?:k|m|t|p|run|-lf|-test|-package|-filter|-grep|-testNamePattern)(?:=|$)"
+    r"--?(?:[kmtpn]|r[a-zA-Z]{1,2}|run|lf|ff|test|lib|package|filter|grep|testNamePattern|short"
+    r"|maxfail|bail|fail-?fast|exitfirst|deselect|ignore|skip|no-?\w+|color|durations|)(?:=|$)"
 )
 _CHANGES_FOLDER = re.compile(r"(?:^|[;&(] ?)cd ([^\s;&|]+)")
 _MOST_NAMES = 3

@@ -54,6 +54,13 @@ OBLIGATION = _anywhere("must|(?:i|we) (?:don't |do not )?(?:want|prefer)|muss|m�
 PROHIBITION = re.compile(
     r"(?:no|keine?[nm]?) (?!i |it |that|the |we |you |idea|problem|worries|thank|luck|ahnung)\w"
 )
+REVIEW = _anywhere("review\\w*|findings?|feedback|audit")
+UNDO_LAST = _anywhere(
+    r"(?:revert|undo|roll back) (?:that|this|it|those|these|all|(?:the|your) (?:last )?changes?)",
+    r"(?:das|es|채nderung) (?:\w+ )?r체ckg채ngig",
+)
+# "Change it so that:", which only its list completes.
+DANGLING = re.compile(r"\b(?:if|that|when|where|to|so|should|must|dass|wenn|soll|muss):\Z")
 LIMITS_HEADING = re.compile(
     r"(?:\w+ )?(?:constraints?|rules|restrictions|limits|vorgaben|regeln|randbedingungen):?"
 )
@@ -75,7 +82,7 @@ FUNCTION_WORD = _anywhere(
     "again|now|here|der|die|das|ist|und|nicht|ich|wir|warum|was|noch|hier",
 )
 CORRECTION = _opening(
-    "no|nope|not|wait|stop|actually|oh no|use|wrong|that's (?:wrong|not)|i (?:meant|said)",
+    "no|nope|not|wait|stop|actually|use|wrong|that's (?:wrong|not)|i (?:meant|said)",
     "nein|halt|stopp|moment|warte|falsch|eigentlich|nimm|verwende|benutze|nutze",
 )
 WORK = _anywhere(
@@ -85,6 +92,10 @@ WORK = _anywhere(
     "review|design|plan|research|set up|clean up|finish|split|merge|rewrite|optimi[sz]e|extract",
     r"f체ge|beheb\w+|bau\w*|erstell\w+|schreib\w*|채nder\w+|entfern\w+|reparier\w+|mach\w*|stelle",
     r"implementier\w+|ersetz\w+|migrier\w+|untersuch\w+",
+)
+NOT_WORK = _anywhere(
+    r"(?:the|a|an|my|our|its|which|what)(?: last| latest| recent| current)? \w+",  # "the build"
+    r"make(?= (?:me )?a (?:list|table|summary))",
 )
 REQUEST = _anywhere(
     "(?:can|could|would) (?:you|we)|please|let'?s|(?:i|we)(?:'d| would)? (?:want|need|like|love)",
@@ -98,7 +109,7 @@ CHOICE = re.compile(
     r"(?:(?:go with|let'?s do|do|nimm) )?(?:option |#)?(\d|(?<=option )[a-e])\b(?!\W\d)"
 )
 CARRY_ON = _anywhere(
-    "continue|carry on|go on|keep going|resume|pick up|left off|where were we|finish|proceed",
+    "continue|carry on|\\Aback to|go on|keep going|resume|pick up|left off|where were we|finish|proceed",
     "next steps?|what'?s next|handoff|weiter(?:machen)?|fortsetzen|fortfahren",
 )
 # Words of prompts such as "yes", "commit and push" or "try again", which name no task.
@@ -133,10 +144,12 @@ NARRATION = _opening(
     r"(?:let me|let's|i'll|i will|i (?:also )?need to|i should|i(?:'m| am) \w+ing)",
     "now|here(?:'s| is| are)|(?:jetzt|nun|zuerst|dann) |ich (?:werde|schaue|pr체fe)|lass mich",
 )
+POINTER = _anywhere("here(?:'s| is| are)|the following|as follows|folgende\\w*")
 UNDER_WAY = _anywhere(r"(?:now|so|and) (?:i'm \w+ing|i'll|let me)")
 LOOKING = _anywhere(
     r"(?:let me|let's|i'll|i'm|need to)(?: \w+)? "
-    r"(?:check|look|read|see|find|search|examin|inspect|verif|run|rerun|test|wait|trac|debug)\w*"
+    r"(?:check|look|read|see|find|search|examin|inspect|verif|run|rerun|test|wait"
+    r"|trac|debug|build and|narrow)\w*"
 )
 ANAPHOR = _opening(r"that|this|it|they|these|those|both|but|which|das (?:ist|war)|dies\w*|es|aber")
 DECISION = _anywhere(

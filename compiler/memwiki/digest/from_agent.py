@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
-from memwiki.digest import cues
+from memwiki.digest import cues, work
 from memwiki.digest.facts import Fact, Section
-from memwiki.digest.from_user import is_pleasantry
+from memwiki.digest.from_user import is_pleasantry, says_little
 from memwiki.digest.prose import shorten
 from memwiki.digest.requests import read_request
 from memwiki.digest.statements import Statement, statements
@@ -33,6 +34,8 @@ class Moment:
     leads_up: bool  # the current request follows from it
     is_last: bool
     later_edits: int  # how many later turns edited files
+    is_undone: bool  # the user had its edits reverted
+    later_chores: frozenset[str]  # such as `push`, if a later turn did that
 
     @property
     def weight(self) -> float:
@@ -58,7 +61,14 @@ class Moment:
     def home(self) -> Section:
         return Section.STATE if self.is_present else Section.STORY
 
+    def has_seen_to(self, step: Statement) -> bool:
+        """Whether a step such as "Ready to push" has been taken since."""
+        chores = set(cues.HOUSEKEEPING.findall(step.folded))
+        return bool(chores) and chores <= self.later_chores and not cues.WORK.search(step.folded)
+
     def fact(self, section: Section, text: str, weight: float, place: int) -> Fact:
+        if self.is_undone and section != Section.DEAD_ENDS:
+            section, weight = Section.STORY, min(weight, 7.0)
         return Fact(section, text, weight, self.index, place, leads=place == _REPLIES)
 
 
@@ -69,16 +79,37 @@ def agent_facts(turns: list[Turn], recency: list[float], current: range) -> Iter
     spoken = [at for at, turn in enumerate(turns) if not (at and is_pleasantry(turn))]
     answered = [at for at in spoken if turns[at].replies or turns[at].notes]
     present = min([present, *answered[-1:]])
+    undone = _undone(turns)
+    chores = [work.chores(turn.calls) for turn in turns]
     for index, turn in ((at, turns[at]) for at in spoken):
-        later_edits = sum(later.edits for later in turns[index + 1 :])
-        is_last = index == spoken[-1]
         moment = Moment(
-            turn, index, recency[index], index >= present, index in current, is_last, later_edits
+            turn,
+            index,
+            recency[index],
+            is_present=index >= present,
+            leads_up=index in current,
+            is_last=index == spoken[-1],
+            later_edits=sum(later.edits for later in turns[index + 1 :]),
+            is_undone=index in undone,
+            later_chores=frozenset().union(*chores[index + 1 :]),
         )
         for number, reply in enumerate(turn.replies, 1):
-            yield from _reply(moment, reply, _REPLIES * number)
+            # A further reply answers a background task's notice, and often only notes it.
+            if number == 1 or not says_little(reply):
+                yield from _reply(moment, reply, _REPLIES * number)
         yield from _notes(moment)
         yield from _summaries(moment)
+
+
+def _undone(turns: list[Turn]) -> set[int]:
+    """The turns whose edits the very next prompt had taken back."""
+    return {
+        index
+        for index, (turn, following) in enumerate(pairwise(turns))
+        if turn.edits
+        and cues.UNDO_LAST.search(cues.normalise(read_request(following.prompt).text))
+        and (following.edits or any(map(work.undoes_edits, following.calls)))
+    }
 
 
 def summary_part(text: str) -> str:
@@ -93,6 +124,8 @@ def _reply(moment: Moment, reply: str, start: int) -> Iterator[Fact]:
     for at, statement in enumerate(found):
         section, text = statement.section, statement.text
         weight = moment.weight * _prominence(found, at)
+        if section == Section.NEXT and moment.has_seen_to(statement):
+            continue
         if section in _LESSONS and not (
             at == 0 and moment.turn.edits and section != Section.DEAD_ENDS
         ):

@@ -39,12 +39,16 @@ def is_pleasantry(turn: Turn) -> bool:
     """A few words and a few back, in any language, with nothing asked and nothing done."""
     request, reply = read_request(turn.prompt), " ".join(turn.replies)
     is_only_talk = all(event["kind"] == "reply" for event in turn.events)
-    if not (is_only_talk and 0 < size(reply) <= _FEW_BYTES) or request.pasted:
+    if not (is_only_talk and reply and says_little(reply)) or request.pasted:
         return False
     folded = cues.normalise(request.text)
     asks = folded.endswith(("?", "？")) or cues.WORK.search(folded) or cues.QUESTION.match(folded)
-    tells = any(it.section or it.is_specific for it in statements(reply))
-    return size(folded) <= _FEW_BYTES and not (asks or tells)
+    return size(folded) <= _FEW_BYTES and not asks
+
+
+def says_little(reply: str) -> bool:
+    is_short = size(reply) <= _FEW_BYTES
+    return is_short and not any(it.section or it.is_specific for it in statements(reply))
 
 
 def current_turns(turns: list[Turn]) -> range:
@@ -72,7 +76,9 @@ def _leans_on_previous(turns: list[Turn], index: int) -> bool:
     request = read_request(turns[index].prompt)
     agrees = request.topic_words <= 6 and cues.ASSENT.match(cues.normalise(request.text))
     is_aside = turns[index].interjected and turns[index - 1].ending != "interrupt"
-    return bool(agrees or is_aside or _is_housekeeping(request) or not request.names_task)
+    is_fix = turns[index].edits and "commit" not in request.text  # "fix the linters on the PR"
+    is_chore = _is_housekeeping(request) and not is_fix
+    return bool(agrees or is_aside or is_chore or not request.names_task)
 
 
 def _is_housekeeping(request: Request) -> bool:
@@ -177,8 +183,13 @@ def _is_constraint(sentence: str, turn: Turn, *, opens: bool) -> bool:
     if folded.endswith("?") and not cues.REQUEST.search(folded):
         return False
     request, commands = read_request(turn.prompt), cues.IMPERATIVE.match(folded)
-    if sentence in request.limits or (cues.PROHIBITION.match(folded) and len(folded) < 60):
+    # In a review, "No lock protects it" is a finding.
+    is_review = request.is_document or cues.REVIEW.search(cues.normalise(request.text))
+    forbids = cues.PROHIBITION.match(folded) and len(folded) < 60 and not is_review
+    if sentence in request.limits or forbids:
         return True
+    if cues.UNDO_LAST.search(folded) and not cues.RULE.search(folded):
+        return False  # asked once, and done
     if request.is_document:
         return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
     is_brief = len(request.text) < _BRIEF_CHARACTERS

@@ -12,14 +12,14 @@ _LONGEST_LIST = 330
 _LONGEST_INLINE_CODE = 130
 
 LIST_MARK = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?")
-_HEADING = re.compile(r"#{1,6}\s+(.*)|\W{0,3}\*\*([^*]{1,60}[^*.!])\*\*:?")
+_HEADING = re.compile(r"#{1,6}\s+(.*)|(?:\d\. )?\W{0,3}\*\*([^*]{1,60}[^*.!])\*\*:?")
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\(([^()\n]{1,400})\)")
 _NOT_PROSE = re.compile(r"\||[-=*_]{3,}$|::[\w-]+\{|</?[\w-]+>$")  # tables, rules, directives
 _DECORATION = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff] ?")
 _EMPHASIS = re.compile(
     r"(`[^`]*`)|(?<![\w*/])(\*{1,2})(?=[\w`\"“#])([^*]{1,300}?)(?<=\S)\2(?![\w*])"
 )
-_SENTENCE_END = re.compile(r"`[^`]*`|(?P<end>[.!?][\"”')]?(?= )|[。！？])")
+_SENTENCE_END = re.compile(r"`[^`]*`|(?P<end>[.!?](?:[\"”')](?! [a-z]))?(?= )|[。！？])")
 _ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:e\.g|i\.e|vs|etc|cf|approx|z\. ?b|bzw|"
     r"inkl|exkl|zzgl|ggf|usw|evtl|bspw|vgl|sog|nr|d\.h|ca|\w)|\.)\.$"
@@ -130,9 +130,10 @@ def _without_cut_lines(text: str) -> str:
 def plain(line: str) -> str:
     """One line without links, emphasis and emoji. Code spans stay."""
     text = without_links(line.lstrip("> "))
+    text = text if text.isascii() else _DECORATION.sub("", text)
     if "*" in text:
         text = _EMPHASIS.sub(lambda match: match[1] or match[3], text)
-    return one_line(text if text.isascii() else _DECORATION.sub("", text))
+    return one_line(text)
 
 
 def _complete(lead_in: str, following: list[_Block]) -> tuple[str, int]:
@@ -155,7 +156,8 @@ def _complete(lead_in: str, following: list[_Block]) -> tuple[str, int]:
         items.append(block.text.rstrip(".,;"))
     if items and not cues.NEXT_HEADING.search(cues.normalise(lead_in[-30:])):
         return f"{lead_in} {'; '.join(items)}.", len(items)
-    return (f"{lead_in[:-1]}." if len(lead_in.split()) > 6 else ""), 0
+    says_more = len(lead_in.split()) > 6 and not cues.POINTER.search(cues.normalise(lead_in))
+    return (f"{lead_in[:-1]}." if says_more else ""), 0
 
 
 def _is_whole(part: str) -> bool:

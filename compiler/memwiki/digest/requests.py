@@ -65,6 +65,7 @@ class _Paragraph:
     text: str
     listed: bool = False
     limits: bool = False
+    awaits_list: bool = False
 
 
 @lru_cache(maxsize=512)
@@ -176,11 +177,18 @@ def _paragraphs(lines: list[str]) -> list[_Paragraph]:
             text[:1].islower() and not mark and len(last.text) > 50 and last.text[-1] not in ".?!:"
         ):
             last.text += f" {text}"
+        elif (
+            mark and (last.awaits_list or cues.DANGLING.search(last.text)) and len(last.text) < 300
+        ):
+            last.text, last.awaits_list = (
+                f"{last.text}{';' * last.awaits_list} {text.rstrip('.,;')}",
+                True,
+            )
         elif text:
             # A heading reaches to the end of its list, or to the next heading.
             heading = "" if (last.listed and not mark) or line.startswith("#") else heading
             label = f"{heading}: " if cues.EXCLUSIONS_HEADING.fullmatch(heading.lower()) else ""
             paragraphs.append(_Paragraph(label + text, bool(mark), bool(heading)))
-        else:
+        elif not cues.DANGLING.search(last.text):
             paragraphs.append(_Paragraph("", last.listed))
     return [paragraph for paragraph in paragraphs if any(map(str.isalnum, paragraph.text))]

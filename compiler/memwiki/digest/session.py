@@ -153,7 +153,8 @@ def _is_look_up(turns: list[Turn]) -> bool:
     said = "\n\n".join(reply for turn in turns for reply in turn.replies)
     is_short = len(turns) <= 2 and len(calls) < 8 and len(said) < _LOOK_UP_CHARACTERS
     asks_for_work = any(
-        len(text) > 200 or (cues.WORK.search(text) and not cues.QUESTION.match(text))
+        len(text) > 200
+        or (cues.WORK.search(cues.NOT_WORK.sub("", text)) and not cues.QUESTION.match(text))
         for text in asked
     )
     has_plans = any("todos" in call or call.get("action") == "plan" for call in calls)

@@ -71,7 +71,7 @@ def _statement(sentence: Sentence) -> Statement:
     narrates, refers_back = bool(cues.NARRATION.match(folded)), bool(cues.ANAPHOR.match(folded))
     own_words = _QUOTATION.sub("x", folded)
     section = _section(own_words, cues.normalise(sentence.heading[-40:]), listed=sentence.listed)
-    if narrates and cues.LOOKING.search(folded):
+    if (narrates or section == Section.DECISIONS) and cues.LOOKING.search(folded):
         section = None
     return Statement(sentence.text, section, sentence.listed, narrates, refers_back)
 

@@ -10,6 +10,7 @@ from memwiki_hooks.observation import Observation, Todo
 _SCRATCH = re.compile(r"/\.(?:claude|codex|git)/|\A/(?:private/)?(?:tmp|var/folders)/")
 _FINISHED = ("completed", "done", "deleted", "cancelled")
 _BRANCH = re.compile(r"\bgit (?:checkout -b|switch (?:-c|--create)) ([\w./-]+)")
+_CHORE = re.compile(r"\bg(?:it|h) (commit|push|rebase|pr(?= create))\b")
 _UNDO = re.compile(
     r"\bgit (?:revert|restore(?! --staged)|reset --hard|checkout(?: HEAD)? (?:--|\.))"
 )
@@ -58,6 +59,12 @@ def new_branch(calls: Iterable[Observation]) -> str:
     commands = (call["command"] for call in calls if "command" in call and call.get("ok", True))
     names = [name for command in commands if "git" in command for name in _BRANCH.findall(command)]
     return names[-1] if names else ""
+
+
+def chores(calls: Iterable[Observation]) -> set[str]:
+    """Which of `commit`, `push`, `rebase` and `pr` these calls did."""
+    commands = (call["command"] for call in calls if "command" in call and call.get("ok", True))
+    return {name for command in commands for name in _CHORE.findall(command)}
 
 
 def open_todos(calls: Iterable[Observation]) -> list[Todo]:

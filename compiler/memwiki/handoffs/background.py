@@ -18,7 +18,6 @@ _BESIDE_WRITTEN = (
     Section.COMMITS,
 )
 _SINCE_WRITTEN = (Section.CURRENT, Section.STATE, Section.NEXT)
-_UNFINISHED = (Section.STATE, Section.NEXT, Section.CHECKS)
 _FIRST_ANCESTORS, _LAST_ANCESTORS = 2, 5
 _LARGEST_WRITTEN = 1500
 
@@ -57,8 +56,8 @@ def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, d
         texts: dict[str, str] = {}
         for it in session:
             if not it.entry.written:
-                is_current = session is line[-1] and _broke_off_at_once(twin or handoff)
-                texts |= _excerpt(it, _INHERITED + _UNFINISHED * is_current)
+                unsettled = _unsettled(twin or handoff) if session is line[-1] else ()
+                texts |= _excerpt(it, _INHERITED + unsettled)
             elif it.state != "closed" and not it.entry.minor:
                 texts.setdefault(
                     "Its written handoff", cut(it.page.prose.lstrip("# "), _LARGEST_WRITTEN)
@@ -66,11 +65,20 @@ def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, d
         yield f"Carried over from “{session[0].entry.title}”", texts
 
 
-def _broke_off_at_once(handoff: Handoff) -> bool:
-    """Such a session has settled nothing, so what was open before it still is."""
-    told = _excerpt(handoff, (Section.STATE, Section.STORY))
+def _unsettled(handoff: Handoff) -> tuple[Section, ...]:
+    """The sections of its predecessor that still hold, because this session did not get to them."""
+    told = _excerpt(handoff, (Section.STATE, Section.STORY, Section.CHECKS))
     is_abrupt = any(it in told.get(Section.STATE, "") for it in ABRUPT_ENDINGS.values())
-    return is_abrupt and Section.STORY not in told
+    broke_off_at_once = is_abrupt and Section.STORY not in told
+    checks = () if Section.CHECKS in told else (Section.CHECKS,)
+    return (Section.STATE, Section.NEXT) * broke_off_at_once + checks
+
+
+def title_of_work(handoff: Handoff, handoffs: list[Handoff]) -> str:
+    """A session that was only told to continue goes by the title of what it continued."""
+    line = [handoff, *(session[0] for session in reversed(_ancestors(handoff, handoffs)))]
+    named = (it for it in line if not line[1:] or it.entry.written or _excerpt(it, (Section.GOAL,)))
+    return next(named, handoff).entry.title
 
 
 def _ancestors(handoff: Handoff, handoffs: list[Handoff]) -> list[list[Handoff]]:

@@ -8,7 +8,7 @@ from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day
 from memwiki.digest.facts import Section
-from memwiki.handoffs.background import background, compiled_twin, has_gone_on
+from memwiki.handoffs.background import background, compiled_twin, has_gone_on, title_of_work
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.wiki import layout, sections
 from memwiki.wiki.catalog import TROUBLED, Catalog, marks
@@ -83,13 +83,13 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
     if twin := compiled_twin(handoff, handoffs):
         witnesses.insert(has_gone_on(twin, handoff), twin.page)
     asked = sections.excerpt(text, [Section.GOAL, Section.CURRENT, Section.FILES])
-    commit = witnesses[-1].text("commit")
+    commit, title = witnesses[-1].text("commit"), title_of_work(handoff, handoffs)
     return {
         "path": entry.path,
         "id": handoff.id,
         "version": entry.version,
         "session": entry.session or entry.path,
-        "title": entry.title,
+        "title": title,
         "text": cut(text, LARGEST_HANDOFF + 100),
         "background": cut(background(handoff, handoffs, text), LARGEST_HANDOFF // 2),
         "agent": entry.agent,
@@ -102,7 +102,7 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
         "ended": entry.ended or entry.written,
         "minor": entry.minor,
         "open": handoff.is_open,
-        "title_topics": sorted(topics(entry.title)),
+        "title_topics": sorted(topics(title)),
         "topics": sorted(topics(" ".join(asked.values()) or text)),
     }
 

@@ -1,5 +1,7 @@
 """Whether a session carried on the work of a handoff that it was given."""
 
+import re
+
 from memwiki.digest import cues
 from memwiki.digest.requests import read_request
 from memwiki.digest.session import Digest
@@ -7,14 +9,17 @@ from memwiki.handoffs.offers import Handoff
 from memwiki.handoffs.prepare import offer_of
 from memwiki_hooks.briefing.choice import relevance, topics
 
+_FILE_NAME = re.compile(r"(?<!\S)\S+\.[a-z]{1,4}\b")
+
 
 def predecessor(digest: Digest, handoffs: list[Handoff]) -> str:
     """The key of the session that this one continues. Being briefed is not enough."""
     given = {handoff.entry.path: handoff for handoff in handoffs}
     request = read_request(next((turn.prompt for turn in digest.turns if turn.prompt), ""))
-    asked = topics(request.text)
-    says_carry_on = cues.CARRY_ON.search(cues.normalise(request.text))
     edited = {file.path for file in digest.files}
+    # Naming a file is no sign of the same work: a typo may be fixed in it too.
+    asked = topics(_FILE_NAME.sub("", request.text))
+    says_carry_on = cues.CARRY_ON.search(cues.normalise(request.text))
     # The last one given was chosen by the first prompt, if there are two.
     for path in reversed(digest.received[:2] if not digest.minor else []):
         if handoff := given.get(path):

@@ -1,11 +1,14 @@
 """Bringing the derived pages and the prepared briefings in line with the wiki."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from memwiki.core import locks
 from memwiki.core.config import tolerant_config
+from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
-from memwiki.handoffs.offers import best_of_each_session, list_handoffs
+from memwiki.handoffs.background import background
+from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.handoffs.prepare import prepare
 from memwiki.wiki import derived, layout, purges
 from memwiki.wiki.catalog import Catalog
@@ -13,9 +16,12 @@ from memwiki.wiki.pages import Value
 from memwiki.wiki.projects import SAME_AS, Project, Projects
 from memwiki_hooks import files
 from memwiki_hooks.briefing import store
+from memwiki_hooks.briefing.compose import LARGEST_HANDOFF, cut
 from memwiki_hooks.briefing.shapes import Prepared
+from memwiki_hooks.text import size
 
 _CURSOR = "refreshed"
+_ROOM_FOR_KEYS = 200
 _COPIED_KEYS = "title agent machine branch commit updated continues worktree seen".split()
 
 
@@ -85,7 +91,8 @@ def _refresh_project(catalog: Catalog, projects: Projects, project: Project) -> 
         return [
             it for path in (latest, index) for it in derived.write_derived(catalog, path, {}, None)
         ]
-    waiting = [it for it in best_of_each_session(list_handoffs(catalog, scopes)) if it.is_open]
+    handoffs = list_handoffs(catalog, scopes)
+    waiting = [it for it in best_of_each_session(handoffs) if it.is_open]
     written = derived.write_project_index(
         catalog, project, scopes, [it.entry for it in waiting if not it.entry.minor]
     )
@@ -98,7 +105,17 @@ def _refresh_project(catalog: Catalog, projects: Projects, project: Project) -> 
         "minor": bool(best.entry.minor),
         "path": best.entry.path,
     }
-    return written + derived.write_derived(catalog, latest, values, best.page.body)
+    return written + derived.write_derived(catalog, latest, values, _standalone(best, handoffs))
+
+
+def _standalone(handoff: Handoff, handoffs: list[Handoff]) -> str:
+    """With what it inherits, as far as that fits, for a reader who fetches only this file."""
+    body = handoff.page.body
+    room = LARGEST_HANDOFF - size(handoff.page.front_matter + body) - _ROOM_FOR_KEYS
+    with suppress(OSError, MemwikiError):  # the catalogue names a page that cannot be read
+        if inherited := cut(background(handoff, handoffs, body), room):
+            return f"{body.rstrip()}\n\n{inherited}\n"
+    return body
 
 
 def _has_source(catalog: Catalog, project: Project) -> bool:

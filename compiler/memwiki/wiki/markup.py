@@ -43,7 +43,8 @@ def as_text(text: str, *, keep_emphasis: bool = False) -> str:
 
 def as_label(text: str) -> str:
     """For the text of a link."""
-    return as_text(text.replace("[", "(").replace("]", ")"))
+    inline = as_text("x " + text.replace("[", "(").replace("]", ")"))  # where no block can start
+    return inline[2:]
 
 
 def as_body(markdown: str) -> str:

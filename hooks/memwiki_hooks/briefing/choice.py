@@ -23,6 +23,7 @@ _GENERAL = (
     "yesterday earlier last again next about make add fix change update get use need want new "
     "code file files test tests bitte weiter weitermachen mach mit der die das den dem und wir"
 )
+_AGAIN = "back continue finish pick resume still weiter weitermachen zurück noch"
 
 
 def ranked(offers: list[Offer], place: Place | None, machine: str) -> list[Offer]:
@@ -72,5 +73,9 @@ def asked_for(prompt: str, offers: list[Offer]) -> Offer | None:
     """The one handoff that a prompt is about, if there is just one."""
     asked = topics(prompt)
     scores = [relevance(asked, offer) for offer in offers]
+    # "Back to the rounding bug" has only one word of its title.
+    if not any(scores) and not set(re.findall(r"\w+", prompt.lower())).isdisjoint(_AGAIN.split()):
+        telling = {topic for topic in asked if len(topic) > 3}
+        scores = [len(telling.intersection(offer["title_topics"])) for offer in offers]
     best = max(scores, default=0)
     return offers[scores.index(best)] if best and scores.count(best) == 1 else None

@@ -101,4 +101,4 @@ def _prepared(settings: Settings, place: Place, cwd: str) -> tuple[Prepared | No
         return prepared, "This briefing may be behind: the wiki could not be checked in time."
     synced = files.modified_ns(os.path.join(home, "state", "last-sync")) / 1e9
     age = f"were last synced {ago(time.time() - synced)}" if synced else "have never been synced"
-    return prepared, f"The bucket could not be read in time. These are local files, which {age}."
+    return prepared, f"The bucket could not be read. These are local files, which {age}."
