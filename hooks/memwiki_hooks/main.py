@@ -97,10 +97,10 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
         del draft["text"]
     try:
         observation = sanitize(draft)
-    except UnreadableSettings as fault:
+    except UnreadableSettings as error:
         if dry_run or draft["kind"] != "start":
             raise
-        health.report(home, "capture", f"nothing is recorded there, because {fault}")
+        health.report(home, "capture", f"nothing is recorded there, because {error}")
         return agent.warning(health.warning(home))
     if observation is None:
         return "Nothing would be stored: it is excluded or has no content.\n" if dry_run else ""
@@ -115,12 +115,27 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
 
             context, notice = brief(settings, agent, observation, cwd)
     finally:
+        fault = _record(home, observation)
+    if fault and context:
+        return agent.reply(event, f"{fault}\n\n{context}", fault)
+    if fault and observation["kind"] == "start":
+        return agent.warning(fault)
+    return agent.reply(event, context, notice) if context else ""
+
+
+def _record(home: str, observation: Observation) -> str:
+    """Returns a warning if the event could not be stored. The briefing is still worth giving."""
+    try:
         spool.drop(home, observation)
+    except OSError as error:
+        cause = f"{spool.folder(home)} cannot be written: {error.strerror}"
+        health.report(home, "capture", f"an event was lost, because {cause}")
+        return f"memwiki warning: nothing is being recorded, because {cause}."
     if observation["kind"] in spool.CHECKPOINTS:
         from memwiki_hooks.compiler import compile_soon
 
         compile_soon(home)
-    return agent.reply(event, context, notice) if context else ""
+    return ""
 
 
 def _will_be_transcribed(draft: Observation, settings: Settings) -> bool:

@@ -13,6 +13,8 @@ from unittest import mock
 
 import pytest
 
+from memwiki.core.database import database
+from memwiki.core.errors import DamagedCacheError
 from memwiki.pipeline.ingest import Ingester
 from memwiki_hooks import spool
 from tests.support import tools
@@ -157,3 +159,79 @@ def test_a_watcher_that_has_lost_events_catches_up(shop, home):
         process.send_signal(signal.SIGCONT)
 
         eventually(lambda: pages("handoffs"))
+
+
+def test_a_start_that_cannot_be_recorded_is_still_briefed_and_warned(shop, home):
+    Session(shop).work("port the CSV exporter")
+    compile_()
+    drafts = Path(spool.folder(str(home), "tmp"))
+    drafts.rmdir()
+    drafts.touch()
+
+    told = Session(shop).start()
+
+    assert "port the CSV exporter" in told
+    assert "nothing is being recorded" in told
+
+
+@pytest.mark.parametrize("command", [["search", "exporter"], ["compile"], ["handoff"]])
+def test_caches_that_are_damaged_further_in_heal_within_one_command(shop, home, command):
+    Session(shop).work("port the CSV exporter")
+    run("compile")
+    Session(shop).work("port the JSON exporter")
+    for file in home.cache.glob("*.sqlite"):
+        file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"x"))
+
+    run(*command, folder=shop)
+
+    assert len(ask("search", "exporter", "--kind", "session", folder=shop)) == 2
+
+
+@pytest.mark.parametrize("name", ["HEAD", "index"])
+def test_a_git_file_that_a_power_cut_emptied_costs_no_history(shop, home, name):
+    for body in ("First", "Second"):
+        run("write-page", "--path", "notes/a.md", "--body", body, folder=shop)
+    (home.wiki / ".git" / name).write_bytes(b"\0" * 20)
+
+    run("write-page", "--path", "notes/a.md", "--body", "Third", folder=shop)
+
+    assert len(ask("history", "--path", "notes/a.md", folder=shop)) == 3
+
+
+def test_a_project_whose_folder_is_renamed_keeps_its_memory(shop, home):
+    Session(shop).work("port the CSV exporter")
+    compile_()
+    (folder,) = home.wiki.glob("projects/*")
+    folder.rename(folder.with_name("my shop"))
+    compile_()
+
+    assert "CSV exporter" in Session(shop).start()
+    Session(shop).work("port the JSON exporter")
+    assert len(ask("search", "exporter", "--kind", "session", folder=shop)) == 2
+
+
+def test_a_watcher_outlives_the_loss_of_its_lock_and_its_site(shop, home):
+    Session(shop).work("port the CSV exporter")
+    with watcher():
+        eventually((home.site / "search" / "manifest.js").exists)
+        for lost in (home.state, home.site):
+            lost.rename(home.root / f"was-{lost.name}")
+
+        eventually(lambda: ask("status", folder=shop)["watcher"])
+        eventually((home.site / "index.html").exists)
+
+
+def test_damage_is_laid_to_the_database_that_has_it(tmp_path):
+    outer, inner = tmp_path / "outer.sqlite", tmp_path / "inner.sqlite"
+    with database(outer, "CREATE TABLE t (x)"):
+        pass
+    outer.write_bytes(outer.read_bytes()[:4096].ljust(8192, b"x"))
+
+    with (
+        pytest.raises(DamagedCacheError, match=r"outer\.sqlite"),
+        database(outer, "CREATE TABLE t (x)") as connection,
+        database(inner, "CREATE TABLE t (x)"),
+    ):
+        connection.execute("SELECT * FROM t")
+
+    assert (outer.exists(), inner.exists()) == (False, True)

@@ -11,7 +11,7 @@ from memwiki.core.config import Config
 from memwiki.tools.server import local_server
 from memwiki_hooks import agents
 from tests.release import reference
-from tests.support.sessions import ask, compile_, run
+from tests.support.sessions import ask, compile_, invoke, run
 
 PINNED = Path(__file__).with_name("interface.txt")
 JSON_COMMANDS = [
@@ -70,3 +70,7 @@ def test_help_is_grouped_and_the_shell_completes_commands_and_flags():
     assert all(heading in run("--help") for heading in ("Get started:", "Hand over:", "Examples:"))
     assert completions("memwiki hand") == "plain,handoff\n"
     assert completions("memwiki search --ex") == "plain,--explain\n"
+    run("write-page", "--project", "shop", "--path", "notes/tax.md", "--body", "VAT")
+    assert completions("memwiki search --project s") == "plain,shop\n"
+    assert completions("memwiki read-page --project shop --path n") == "plain,notes/tax.md\n"
+    assert "Did you mean status?" in invoke("stauts").stderr

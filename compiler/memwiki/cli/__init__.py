@@ -7,11 +7,13 @@ import gc
 import importlib
 import keyword
 import sys
+from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import click
 
-from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
 
 SECTIONS = {
     "Get started": [
@@ -38,6 +40,9 @@ Examples:
   memwiki search what did we decide about the database
   memwiki write-page --path decisions/database.md --pinned --body "# We use SQLite"
 """
+# These may run twice without harm, unless they read standard input.
+_REPEATABLE = "briefing compile doctor handoff open read-page search status sync".split()
+_CACHES = 4
 
 
 class Commands(click.Group):
@@ -59,6 +64,19 @@ class Commands(click.Group):
             with formatter.section(section):
                 formatter.write_dl(rows)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not (args[0] in self.list_commands(ctx) or args[0][:1] == "-" or ctx.resilient_parsing):
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0], self.list_commands(ctx), 1)
+            ctx.fail(f"No such command {args[0]!r}.{f' Did you mean {near[0]}?' if near else ''}")
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and name in _REPEATABLE and "-" not in rest:
+            command = _healing(command)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -66,6 +84,20 @@ class Commands(click.Group):
             raise  # click ends quietly when `head` has seen enough
         except (MemwikiError, OSError) as error:
             raise click.ClickException(explain(error)) from None
+
+
+def _healing(command: click.Command) -> click.Command:
+    """The same command, which starts over when it has met a damaged cache and removed it."""
+
+    def callback(**options: object) -> object:
+        for _ in range(_CACHES):
+            with suppress(DamagedCacheError):
+                return command.callback and command.callback(**options)
+        return command.callback and command.callback(**options)
+
+    healing = copy(command)
+    healing.callback = callback
+    return healing
 
 
 @click.group(

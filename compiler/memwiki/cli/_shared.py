@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memwiki.cli import _completion as completion
 from memwiki.core.times import parse_time
 from memwiki_hooks.text import ago, clean, decode
 
@@ -16,10 +17,18 @@ if TYPE_CHECKING:
     from memwiki.pipeline.workspace import Workspace
 
 project_option = click.option(
-    "--project", metavar="NAME", help="Act on this project, not on the current folder's."
+    "--project",
+    metavar="NAME",
+    shell_complete=completion.projects,
+    help="Act on this project, not on the current folder's.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-path_option = click.option("--path", required=True, help="The page, such as decisions/database.md.")
+path_option = click.option(
+    "--path",
+    required=True,
+    shell_complete=completion.pages,
+    help="The page, such as decisions/database.md.",
+)
 global_option = click.option(
     "--global", "is_global", is_flag=True, help="Among the pages that apply to every project."
 )

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import click
 
 from memwiki.cli._shared import json_option, open_workspace, print_json, since
-from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.text import clean, counted
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from memwiki.core.config import SyncConfig
 
 _OVERDUE_SECONDS = 600
+_LEAST_FREE_BYTES = 10_000_000
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
 _REMEDIES = {
-    "capture": "Try the payload with `memwiki-hook AGENT --dry-run`. This clears after a day.",
+    "capture": "This clears after a day. `memwiki-hook AGENT --dry-run` tries a payload.",
     "sync": "Then run `memwiki sync`.",
 }
 
@@ -43,8 +45,8 @@ def command(as_json: bool) -> None:
     if as_json:
         print_json([finding._asdict() for finding in findings])
     for level, subject, message, remedy in [] if as_json else findings:
-        colour = None if os.environ.get("NO_COLOR") else _COLOURS[level]
-        click.echo(f"{click.style(level.ljust(4), fg=colour)}  {subject}: {clean(message)}")
+        line = f"{click.style(level.ljust(4), fg=_COLOURS[level])}  {subject}: {clean(message)}"
+        click.echo(line, color=False if os.environ.get("NO_COLOR") else None)
         if remedy:
             click.echo(f"      {clean(remedy)}")
     if any(finding.level == "fail" for finding in findings):
@@ -63,6 +65,8 @@ def _examine(home: Home) -> Iterator[Finding]:
         with open_workspace(None) as workspace:
             state = overview(workspace)
             silences = list(reasons_for_silence(workspace.sanitize))
+    except DamagedCacheError:
+        raise  # it is mended, and the command runs again
     except (MemwikiError, OSError) as error:
         yield Finding("fail", "Set-up", explain(error))
         return
@@ -97,14 +101,20 @@ def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
 
 
 def _folders(home: Home) -> Iterator[Finding]:
-    folders = (home.root, home.wiki, home.ledger, spool.folder(str(home)))
-    locked = [str(it) for it in folders if os.path.exists(it) and not os.access(it, os.W_OK)]
+    folders = [*map(str, (home.root, home.wiki, home.ledger))]
+    folders += [spool.folder(str(home), part) for part in ("tmp", "new")]
+    locked = [it for it in folders if os.path.exists(it) and not os.access(it, os.W_OK)]
     if locked:
         yield Finding(
             "fail", "Data folder", f"{', '.join(locked)} is read-only", "Make it writable."
         )
+    elif home.root.exists() and shutil.disk_usage(home.root).free < _LEAST_FREE_BYTES:
+        yield Finding("fail", "Data folder", f"the disk of {home} is full", "Free some space.")
     else:
         yield Finding("ok", "Data folder", str(home))
+    if files.names_in(str(home.ledger)) and not files.names_in(str(home.wiki / "projects")):
+        remedy = "Restore it, or write the sessions' pages again with `memwiki compile --rebuild`."
+        yield Finding("note", "Wiki", "it is empty, though sessions were recorded", remedy)
 
 
 def _spool(home: Home) -> Iterator[Finding]:

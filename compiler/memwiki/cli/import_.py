@@ -11,7 +11,9 @@ from memwiki_hooks.text import counted
 
 
 @click.command("import")
-@click.argument("paths", metavar="[FILE]...", nargs=-1, type=Path)
+@click.argument(
+    "paths", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path, readable=False)
+)
 @click.option("--project", metavar="NAME", help="Put them all into this project.")
 @click.option("--dry-run", is_flag=True, help="Only list the files that would be read.")
 def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None:

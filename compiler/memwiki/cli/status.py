@@ -1,5 +1,6 @@
 """`memwiki status`"""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,11 +32,12 @@ def command(project: str | None, as_json: bool) -> None:
     pages = ", ".join(counted(number, kind) for kind, number in state["pages"].items())
     captures = ", ".join(f"{agent} {since(at)}" for agent, at in state["last_capture"].items())
     synced = f"last synced {since(state['last_sync'])}" if state["last_sync"] else "never synced"
+    site = f"{state['site_dir']}/index.html"
     print_table(
         [
             ("Project", f"{state['project']['name']}: {pages or 'no pages yet'}"),
             ("Folder", state["project"]["dir"]),
-            ("Site", f"{state['site_dir']}/index.html"),
+            ("Site", site if os.path.exists(site) else "not built yet; `memwiki open` builds it"),
             ("Captured", captures or "nothing yet; `memwiki doctor` checks the hooks"),
             (
                 "Spool",

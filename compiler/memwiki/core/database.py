@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from memwiki.core.errors import MemwikiError
+from memwiki.core.errors import DamagedCacheError, MemwikiError
 from memwiki_hooks.files import make_folder
 
 _PATIENCE_SECONDS = 120
@@ -20,9 +20,10 @@ def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
         with closing(_open(path, schema)) as connection:
             yield connection
     except sqlite3.DatabaseError as error:
-        if _is_damage(error):
+        # The error may be that of another database, which is open around this one.
+        if _is_damage(error) and (_is_of_full_text(error) or not _is_sound(path)):
             _discard(path)
-            raise MemwikiError(f"{path} was damaged and has been removed. Try again.") from None
+            raise DamagedCacheError(path) from None
         if isinstance(error, sqlite3.OperationalError):
             raise MemwikiError(f"{path}: {error}. Check its permissions and free space.") from error
         raise
@@ -82,6 +83,16 @@ def _schema_number(connection: sqlite3.Connection) -> int:
 
 def _is_damage(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+
+
+def _is_of_full_text(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode == sqlite3.SQLITE_CORRUPT_VTAB
+
+
+def _is_sound(path: Path) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as connection:
+        return bool(connection.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    return False
 
 
 def _discard(path: Path) -> None:

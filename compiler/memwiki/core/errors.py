@@ -13,6 +13,11 @@ class NewerFormatError(MemwikiError):
         )
 
 
+class DamagedCacheError(MemwikiError):
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} was damaged and has been removed. Try again.")
+
+
 def explain(error: BaseException) -> str:
     """One line for the terminal or the health record."""
     if isinstance(error, MemwikiError):

@@ -109,8 +109,8 @@ CHOICE = re.compile(
     r"(?:(?:go with|let'?s do|do|nimm) )?(?:option |#)?(\d|(?<=option )[a-e])\b(?!\W\d)"
 )
 CARRY_ON = _anywhere(
-    "continue|carry on|\\Aback to|go on|keep going|resume|pick up|left off|where were we|finish|proceed",
-    "next steps?|what'?s next|handoff|weiter(?:machen)?|fortsetzen|fortfahren",
+    "continue|carry on|\\Aback to|go on|keep going|resume|pick up|left off|where were we|finish",
+    "proceed|next steps?|what'?s next|handoff|weiter(?:machen)?|fortsetzen|fortfahren",
 )
 # Words of prompts such as "yes", "commit and push" or "try again", which name no task.
 ROUTINE_WORDS = frozenset(

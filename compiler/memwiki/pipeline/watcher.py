@@ -22,7 +22,7 @@ from memwiki.pipeline.ingest import Ingester
 from memwiki.pipeline.refresh import after_pull, rescan
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog
-from memwiki_hooks import compiler, files, spool
+from memwiki_hooks import compiler, files, health, spool, system
 from memwiki_hooks.text import counted
 
 # How long events within a turn may wait. A turn's end never does.
@@ -54,6 +54,7 @@ class Watcher(events.FileSystemEventHandler):
         self._followers: list[Callable[[], None]] = [self._wake_local.set]
         self._last_failure: dict[str, str] = {}
         self._revision = -1
+        self._surroundings: tuple[object, ...] = ()
         self._observer: BaseObserver | None = None
         self._observed: dict[Path, int] = {}
         self._wiki = home.wiki
@@ -77,6 +78,7 @@ class Watcher(events.FileSystemEventHandler):
             while not self.stopping.is_set():
                 self._wake.clear()
                 self._keep_observing()
+                self._look_around()
                 if not self._edited.empty() or spool.pending(str(self.home)):
                     self._attempt("compile", self._compile)
                 self._wake.wait(SPOOL_SECONDS)
@@ -94,6 +96,18 @@ class Watcher(events.FileSystemEventHandler):
                     self._wake.set()
             elif spool.kind_of(name) in spool.CHECKPOINTS:
                 self._wake.set()
+
+    def _look_around(self) -> None:
+        """Notice what no event tells of: a deleted lock or site, or a fault to show."""
+        with suppress(OSError):
+            system.try_lock(
+                compiler.lock_path(str(self.home), compiler.WATCHER_LOCK)
+            )  # and keep it
+        stages_at_fault = sorted(problem["stage"] for problem in health.problems(str(self.home)))
+        surroundings = (self.home.site.exists(), *stages_at_fault)
+        if surroundings != self._surroundings:
+            self._surroundings = surroundings
+            self._wake_local.set()
 
     def _compile(self) -> None:
         tally = self._ingester.drain()

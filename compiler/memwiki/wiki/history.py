@@ -109,6 +109,7 @@ def repository(home: Home) -> Iterator[Path]:
             files.make_folder(str(folder / "info"))
             (folder / "info" / "attributes").write_text("* -text -filter -ident\n", "utf-8")
             (folder / "info" / "exclude").write_text(_IGNORED, "utf-8")
+        _mend(home, folder)
         # A git that was killed leaves its lock behind.
         for lock in (*folder.glob("*.lock"), *folder.glob("refs/heads/*.lock")):
             time.sleep(max(0, _ABANDONED_LOCK_SECONDS - abs(time.time() - lock.stat().st_mtime)))
@@ -137,6 +138,15 @@ def git(home: Home, *arguments: str, stdin: bytes = b"", check: bool = True) -> 
             "move that away and a new history starts."
         )
     return done.stdout
+
+
+def _mend(home: Home, folder: Path) -> None:
+    """A power cut can leave these two files empty. Neither holds any history."""
+    if not (files.read_regular(str(folder / "HEAD"), 100) or b"").strip(b"\0 \n"):
+        (folder / "HEAD").write_text("ref: refs/heads/main\n", "utf-8")
+    if files.read_regular(str(folder / "index"), 4) not in (None, b"DIRC"):
+        (folder / "index").unlink()
+        git(home, "read-tree", "HEAD", check=False)
 
 
 def _stamp(home: Home) -> Path:

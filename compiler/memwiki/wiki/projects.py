@@ -95,7 +95,8 @@ class Projects:
 
     def family(self, project: Project) -> list[Project]:
         """This project and all that are the same as it, in one order whichever is given."""
-        folders = {project.folder}
+        # Someone may have renamed its folder.
+        folders = {project.folder, *self._folders_by_id.get(project.id, [])}
         while joined := {name for link in self._links if link & folders for name in link} - folders:
             folders |= joined
         return [self.get(folder) for folder in sorted(folders)]
@@ -103,6 +104,13 @@ class Projects:
     def scopes(self, project: Project) -> list[str]:
         """Where readers look for a project's pages, its own folder first."""
         return list(dict.fromkeys(member.scope for member in [project, *self.family(project)]))
+
+    @cached_property
+    def _folders_by_id(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for project in (it for it in Projects.all(self) if it.id):  # also where a view hides some
+            folders.setdefault(project.id, []).append(project.folder)
+        return folders
 
     @cached_property
     def _links(self) -> list[set[str]]:

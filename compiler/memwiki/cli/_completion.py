@@ -1,0 +1,27 @@
+"""What the shell offers for an option's value. A fault only means no offer."""
+
+from contextlib import suppress
+
+import click
+
+from memwiki.core.errors import MemwikiError
+
+
+def projects(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from memwiki.core.home import Home
+    from memwiki.wiki.projects import Projects
+
+    with suppress(MemwikiError, OSError):
+        return sorted({it.name for it in Projects(Home.open()).all() if it.name.startswith(typed)})
+    return []
+
+
+def pages(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from memwiki.pipeline.workspace import Workspace
+
+    with suppress(MemwikiError, OSError), Workspace.open(ctx.params.get("project")) as workspace:
+        entries = (it for scope in workspace.scopes for it in workspace.catalog.below(scope))
+        return [
+            it.inner_path for it in entries if it.inner_path.startswith(typed) and not it.session
+        ]
+    return []
