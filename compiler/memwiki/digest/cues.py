@@ -145,6 +145,7 @@ NARRATION = _opening(
     "now|here(?:'s| is| are)|(?:jetzt|nun|zuerst|dann) |ich (?:werde|schaue|prüfe)|lass mich",
 )
 POINTER = _anywhere("here(?:'s| is| are)|the following|as follows|folgende\\w*")
+BARE_ANSWER = re.compile(r"(?:yes|no|ja|nein)\b.{0,50}\Z")
 UNDER_WAY = _anywhere(r"(?:now|so|and) (?:i'm \w+ing|i'll|let me)")
 LOOKING = _anywhere(
     r"(?:let me|let's|i'll|i'm|need to)(?: \w+)? "

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from memwiki.digest import cues, work
 from memwiki.digest.facts import Fact, Section
@@ -79,7 +78,7 @@ def agent_facts(turns: list[Turn], recency: list[float], current: range) -> Iter
     spoken = [at for at, turn in enumerate(turns) if not (at and is_pleasantry(turn))]
     answered = [at for at in spoken if turns[at].replies or turns[at].notes]
     present = min([present, *answered[-1:]])
-    undone = _undone(turns)
+    undone = set(_undone(turns))
     chores = [work.chores(turn.calls) for turn in turns]
     for index, turn in ((at, turns[at]) for at in spoken):
         moment = Moment(
@@ -101,15 +100,20 @@ def agent_facts(turns: list[Turn], recency: list[float], current: range) -> Iter
         yield from _summaries(moment)
 
 
-def _undone(turns: list[Turn]) -> set[int]:
-    """The turns whose edits the very next prompt had taken back."""
-    return {
-        index
-        for index, (turn, following) in enumerate(pairwise(turns))
-        if turn.edits
-        and cues.UNDO_LAST.search(cues.normalise(read_request(following.prompt).text))
-        and (following.edits or any(map(work.undoes_edits, following.calls)))
-    }
+def _undone(turns: list[Turn]) -> Iterator[int]:
+    """The turns whose edits the user had taken back, with words such as "revert that"."""
+    last_edit = None
+    for index, turn in enumerate(turns):
+        undoes = cues.UNDO_LAST.search(cues.normalise(read_request(turn.prompt).text))
+        if (
+            undoes
+            and last_edit is not None
+            and (turn.edits or any(map(work.undoes_edits, turn.calls)))
+        ):
+            yield last_edit
+            last_edit = None
+        elif turn.edits:
+            last_edit = index
 
 
 def summary_part(text: str) -> str:
@@ -126,6 +130,8 @@ def _reply(moment: Moment, reply: str, start: int) -> Iterator[Fact]:
         weight = moment.weight * _prominence(found, at)
         if section == Section.NEXT and moment.has_seen_to(statement):
             continue
+        if moment.leads_up and not moment.is_present and cues.BARE_ANSWER.match(statement.folded):
+            continue  # its question stands in another section
         if section in _LESSONS and not (
             at == 0 and moment.turn.edits and section != Section.DEAD_ENDS
         ):

@@ -194,7 +194,8 @@ def _is_constraint(sentence: str, turn: Turn, *, opens: bool) -> bool:
         return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
     is_brief = len(request.text) < _BRIEF_CHARACTERS
     is_rebuke = cues.CORRECTION.match(folded) or cues.CORRECTION.match(cues.normalise(request.text))
-    corrects = opens and ((turn.interjected and is_brief) or is_rebuke)
+    cuts_in = turn.interjected and is_brief and not folded.endswith("?")
+    corrects = opens and (cuts_in or is_rebuke)
     limits = cues.LIMIT.search(folded) and not cues.REPORT.search(folded)
     is_own = is_brief or commands or cues.PERSONAL.search(folded)
     is_rule = cues.RULE.search(folded) or cues.REVOCATION.search(folded)

@@ -112,8 +112,10 @@ def _blocks(markdown: str) -> Iterator[_Block]:
             else:
                 mark = LIST_MARK.match(line)
                 is_item = mark or _DECORATION.match(line)
+                text = plain(line[mark.end() if mark else 0 :])
+                mark = LIST_MARK.match(text)  # one that stood within the emphasis
                 yield _Block(
-                    "item" if is_item else "text", plain(line[mark.end() if mark else 0 :])
+                    "item" if is_item or mark else "text", text[mark.end() if mark else 0 :]
                 )
 
 

@@ -12,7 +12,7 @@ from memwiki_hooks.text import one_line
 _MACHINE_LINE = re.compile(
     r"""[❯➜$%>{}\]<|+@]\s|[{}\]<"]\S*$|"[\w-]+":|\[(?!private|REDACTED|Image)|[=-]{3}|\d\d:\d\d"""
     r"""|\d{4}-\d\d-\d\d[T ]\d|Traceback|File "|(?i:error|fatal|warning|remote|panic)\b\S*:|FAIL"""
-    r"""|[A-Z]{4,}: .*[$/]"""
+    r"""|[A-Z]{4,}: .*[$/]|.*--help\W? for more"""
     r"""|\S+:\d+[: ]|\w+(?:Error|Exception)\b.*:|E  |.*[{};\\]$"""
 )
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:['’.-]+[^\W\d_]+)*\W*")
