@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.publish import changes, clues
 from memwiki.publish.folder import SiteFolder
@@ -198,6 +199,48 @@ def test_deleting_the_site_or_the_cache_loses_nothing(wiki, lost):
     target = wiki.home.root / lost
     shutil.rmtree(target) if target.is_dir() else target.unlink()
     wiki.delete(gone)
+    wiki.build()
+    assert wiki.differences_from_a_full_build() == []
+
+
+def test_other_peoples_files_stay_while_ours_go_even_without_the_cache(wiki, tmp_path):
+    web_root = tmp_path / "www"
+    web_root.mkdir()
+    wiki.home.site.symlink_to(web_root)
+    gone = [wiki.write(path, "marker9") for path in ("blog/gone.md", f"{SHOP}/notes/gone.md")]
+    wiki.build()
+    names = [
+        "CNAME",
+        "blog/post.html",
+        "projects/a.html",
+        "search/a.js",
+        "assets/stylesheets/a.css",
+    ]
+    theirs = dict.fromkeys(names, b"mine") | {
+        "copy/index.html": wiki.file("index.html").read_bytes()
+    }
+    for name, content in theirs.items():
+        (web_root / name).parent.mkdir(exist_ok=True)
+        (web_root / name).write_bytes(content)
+    for path in gone:
+        wiki.delete(path)
+    shutil.rmtree(wiki.home.cache)
+    wiki.build()
+    assert wiki.differences_from_a_full_build() == sorted(theirs)
+
+
+def test_someone_elses_page_is_never_replaced_and_holds_up_no_removal(wiki):
+    gone = wiki.write(f"{SHOP}/notes/gone.md", "Soon deleted.")
+    wiki.build()
+    wiki.file("index.html").write_text("mine")
+    wiki.delete(gone)
+    for _ in range(2):
+        with pytest.raises(MemwikiError, match=r"index\.html is not memwiki's.*Move it"):
+            wiki.build()
+    assert wiki.differences_from_a_full_build() == ["index.html"]
+    assert wiki.html("index.html") == "mine"
+
+    wiki.file("index.html").unlink()
     wiki.build()
     assert wiki.differences_from_a_full_build() == []
 

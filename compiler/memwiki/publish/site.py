@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core.database import transaction
+from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.core.times import day
 from memwiki.publish import addresses, changes, tasks
-from memwiki.publish.folder import SiteFolder
+from memwiki.publish.folder import SHARED_ASSETS, ForeignFileError, SiteFolder
 from memwiki.publish.outputs import Blob, Output, Sheet
 from memwiki.publish.reader import Reader, Snapshot
 from memwiki.publish.state import BuildState, Task
@@ -27,6 +28,7 @@ class SiteReport:
     rendered: int = 0  # HTML pages
     removed: int = 0  # HTML pages
     failed: int = 0  # those of the rendered pages that show an error
+    in_the_way: list[str] = field(default_factory=list)  # other people's files
 
 
 class _Plan(NamedTuple):
@@ -60,6 +62,11 @@ class SiteBuilder:
                 if on_progress:
                     on_progress(done, len(pending))
             state.remember("folders", "", self._folder.stamps())
+        if report.in_the_way:  # only now, so that it keeps no purged page on the site
+            raise MemwikiError(
+                f"{self._home.site / report.in_the_way[0]} is not memwiki's, so it was not "
+                "replaced. Move it away, or give the site a folder of its own."
+            )
         return report
 
     def _may_have_lost_files(self, state: BuildState) -> bool:
@@ -73,7 +80,8 @@ class SiteBuilder:
         state.remember("audited", "", day(time.time()))
         owners, present = state.owners(), self._folder.files()
         for file in present - owners.keys():
-            self._remove(file, report)
+            if not file.startswith(SHARED_ASSETS):
+                self._remove(file, report)
         for file in owners.keys() - present:
             state.record_file(owners[file], file, None)
             state.schedule([owners[file]])
@@ -93,10 +101,20 @@ class SiteBuilder:
                     self._remove(file, report)
                     state.forget_file(plan.task, file)
             for plan in plans:
-                for output, fingerprint in plan.writes:
-                    self._write(output, report)
-                    state.record_file(plan.task, output.file, fingerprint)
-                state.finish(plan.task, plan.needs)
+                self._carry_out(plan, state, report)
+
+    def _carry_out(self, plan: _Plan, state: BuildState, report: SiteReport) -> None:
+        """A task that meets someone else's file stays pending."""
+        blocked = []
+        for output, fingerprint in plan.writes:
+            try:
+                self._write(output, report)
+                state.record_file(plan.task, output.file, fingerprint)
+            except ForeignFileError:
+                blocked.append(output.file)
+        report.in_the_way += blocked
+        if not blocked:
+            state.finish(plan.task, plan.needs)
 
     def _write(self, output: Output, report: SiteReport) -> None:
         if isinstance(output, Blob):
@@ -107,8 +125,7 @@ class SiteBuilder:
             report.failed += output.failed
 
     def _remove(self, file: str, report: SiteReport) -> None:
-        self._folder.remove(file)
-        report.removed += file.endswith(".html")
+        report.removed += self._folder.remove(file) and file.endswith(".html")
 
 
 @contextmanager
