@@ -88,7 +88,7 @@ def test_another_origin_cannot_load_the_search_data(address, tab, tmp_path):
 def test_a_busy_or_impossible_port_is_a_clear_error(wiki, address):
     port = urlsplit(address).port
     for wanted, cause in [(port, f"Port {port} is in use"), (70000, "70000 is no port")]:
-        with pytest.raises(MemwikiError, match=rf"{cause}.*\[site\]"), serving(wiki.home, wanted):
+        with pytest.raises(MemwikiError, match=rf"{cause}.*--port"), serving(wiki.home, wanted):
             pass
 
 

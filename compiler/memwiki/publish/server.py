@@ -44,7 +44,9 @@ _GUARDS = {
 @contextmanager
 def serving(home: Home, port: int) -> Iterator[str]:
     """Serve the site on loopback from a thread, and yield its address. Port 0 is any free one."""
-    remedy = "Set another `port` under [site] in config.toml"
+    remedy = (
+        "Choose another with --port, or leave that out and set `port` under [site] in config.toml"
+    )
     try:
         server = _Server((LOOPBACK, port), partial(_Handler, home.site))
     except OverflowError:
