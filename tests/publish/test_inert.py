@@ -23,6 +23,10 @@ BODIES = {
     "snippets": '--8<-- "{secret}"\n\n```\n--8<-- "{secret}"\n```',
     "bad-addresses": "[x](http://[bad) <http://[bad> ![x](http://[host]/a)",
     "escaped": f"&lt;script&gt;{RUN}&lt;/script&gt; `{SCRIPT}`\n\n```mermaid\n{SCRIPT}\n```",
+    "extensions": (
+        f'![[{REMOTE}]] {REMOTE}"onclick={RUN} a[^"><img/src=x>]\n\n[^"><img/src=x>]: {SCRIPT}'
+        f"\n\n> [!note] {SCRIPT}\n\n- [x] {SCRIPT}\n\n| a |\n|-|\n| `|` | {SCRIPT} |"
+    ),
     "templates": "{{ 7 * 7 }} {% include 'base.html' %}",
     "names": "# Title\n## lunr\n## memwiki\n## memwikiReceive\n## __search_dialog\n## __source",
 }

@@ -144,6 +144,40 @@ def test_linked_projects_are_shown_as_one_and_namesakes_apart(wiki):
     ]
 
 
+def test_the_logs_of_linked_projects_are_in_order_and_told_apart(wiki):
+    projects = Projects(wiki.home)
+    pair = sorted((Project.derive(f"path:/{it}", it) for it in "ab"), key=lambda it: it.folder)
+    for project in pair:
+        projects.create(project)
+        for month in ("2026-04", "2026-05"):
+            wiki.write(f"{project.scope}/log/{month}.md", f"# {month}")
+    projects.link(*pair)
+    wiki.build()
+    scope = projects.family(pair[0])[0].scope
+    rows = " ".join(f"{month} {it.folder}" for month in ("2026-05", "2026-04") for it in pair[::-1])
+    assert text_of(part(wiki.html(f"{scope}/index.html"), "Monthly log")) == rows
+    assert rows in text_of(wiki.html(f"{scope}/log/index.html"))
+
+
+@pytest.mark.parametrize(
+    ("written", "summary"),
+    [
+        ("# Status\n\n- [x] first\n- [ ] second", "☑ first ☐ second"),
+        ("> [!WARNING]\n> Frozen[^1] until May.", "Frozen until May."),
+        ("*Half* done.", "*Half* done."),
+    ],
+)
+def test_a_summary_is_the_opening_without_its_block_marks(wiki, written, summary):
+    assert wiki.entry(wiki.write(f"{SHOP}/status.md", written)).summary == summary
+
+
+def test_a_snippet_shows_no_marks_or_escapes(wiki):
+    wiki.write(f"{SHOP}/notes/a.md", "> \\- one\n>\n> - [x] **two**\n\n1\\. `a\\.b`")
+    wiki.build()
+    [script] = contents(wiki.home.site / "search/texts").values()
+    assert r'"text":"- one · two · 1. a\\.b"' in script.decode()
+
+
 @pytest.mark.parametrize(("section", "count"), [("sessions", 11), ("notes", 7), ("notes", 6)])
 def test_a_long_list_is_paged_and_misses_nothing(wiki, monkeypatch, section, count):
     monkeypatch.setattr(paging, "PAGE_LENGTH", 3)
@@ -224,7 +258,19 @@ def test_a_page_that_cannot_be_shown_gets_an_error_page_and_stops_nothing(wiki, 
         ("Done:\n- one\n  - two", "<li>one\n<ul>\n<li>two"),
         ("1. Run\n   ```sh\n   make\n   ```", "<li>Run<pre><code>make"),
         ("| a |\n|--:|\n| 1 |", '<td class="mw-right">1'),
-        ("- [x] done\n- [ ] open", "☑ done</li>\n<li>☐ open"),
+        ("- [x] done\n- [ ] open", '<li class="mw-task"><span class="mw-box">☐ </span>open'),
+        ("| a | b |\n|-|-|\n| `ps | wc` | why |", "<code>ps | wc</code></td>\n<td>why"),
+        ("> | a | b |\n> |-|-|\n> | [[db|it]] | c | d |", 'db.html">it</a></td>\n<td>c | d<'),
+        ("Claim[^1]\n\n[^1]: Knuth1974", 'Claim<sup><a href="#note__1">[1]</a></sup>'),
+        ("[^1]: Knuth1974", 'id="note__1" title="1">\n<p>Knuth1974'),
+        ("![[db]]", '<p><a href="db.html">db</a>'),
+        ("![[pic.png|300]]", '<p><span class="mw-unlinked" title="pic.png">[image: pic.png]'),
+        ("[[#The Links]]", '<a href="#the-links">The Links</a>'),
+        ("> [!WARNING]\n> Mind", 'mw-caution">\n<p><span class="mw-callout-title">Warning</span>'),
+        ("> [!tip]- Be *quick*\n> Go", ">Tip: Be <em>quick</em></span>\nGo"),
+        ("(See https://a.org/__b__/c_(d).)", 'outside">https://a.org/__b__/c_(d)</a>.)'),
+        ("**https://a.org**", 'outside">https://a.org</a></strong>'),
+        ("`https://a.org` https://a.org/cu… git@a.org", "</code> https://a.org/cu… git@a.org"),
         ("- `pytest` failed: 2", '<li class="mw-failed">'),
         ("#### Deep\n# Deep\n### Deeper", '<h2 id="deep_2">Deep</h2><div><h3 id="deeper">'),
         ("[[db#The Why|our choice]]", '<a href="db.html#the-why">our choice</a>'),

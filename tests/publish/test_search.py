@@ -21,7 +21,7 @@ PAGES = {
 }
 FOUND = {
     "Chinese": ["缓存", "缓存过期", "redis", "钟", "ＲＥＤＩＳ"],
-    "German": ["grosse", "groesse", "GRÖSSE", "Datenbank", "Gro\u0308ße"],
+    "German": ["grosse", "groesse", "GRÖSSE", "Datenbank", "Gro\u0308ße", "umzugsplan"],
     "Russian": ["ЁМКОСТЬ", "очеред"],
     "Syntax": [
         "setup.cfg",
@@ -44,6 +44,7 @@ def library(tmp_path_factory):
     wiki = Wiki(Home(tmp_path_factory.mktemp("library")))
     for title, text in PAGES.items():
         wiki.write(f"{SHOP}/notes/{title}.md", text)
+    wiki.write(f"{SHOP}/notes/German.md", PAGES["German"], aliases=["Umzugsplan"])
     for folder, title in [("notes", "Plain"), ("decisions", "Curated"), ("rules", "Flagged")]:
         wiki.write(f"{SHOP}/{folder}/{title}.md", "ledger totals")
     wiki.write(f"{SHOP}/notes/Pinned.md", "ledger totals", pinned=True)

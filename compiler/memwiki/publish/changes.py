@@ -13,7 +13,7 @@ from memwiki.wiki.entry import Entry
 
 # The folders whose code decides what the site looks like, and the libraries that render it.
 _OWN_PACKAGES = ("memwiki.publish", "memwiki.wiki", "memwiki.handoffs", "memwiki_theme")
-_LIBRARIES = ("mkdocs", "material", "markdown_it", "lunr")
+_LIBRARIES = ("mkdocs", "material", "markdown_it", "mdit_py_plugins", "lunr")
 
 
 def schedule(snapshot: Snapshot, recipe: str) -> None:

@@ -9,36 +9,34 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import nh3
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from memwiki.wiki.links import WIKILINK, Link, markdown_link, wikilink
+from memwiki.publish import dialect
+from memwiki.wiki.extensions import CALLOUT, TASK_BOX, box_of
+from memwiki.wiki.links import Link, markdown_link, wikilink
 from memwiki.wiki.terms import slug
 
 # Parsing takes about a second for this much, and nobody reads such a page for its formatting.
 LARGEST_FORMATTED = 500_000
 
-_WIKILINK = re.compile(WIKILINK)
 _OUTSIDE = re.compile(r"(?i)https?://[^\s/]|mailto:")
-_TASK_BOX = re.compile(r"\[([ xX])\] ")
+_WARNINGS = ("warning", "caution", "danger", "error", "failure", "bug")
 _VERDICT = re.compile(r":? (passed|failed)\b")
 _CLEANER = nh3.Cleaner(
     tags={
         *"a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong ul".split(),
-        *"div section table tbody td th thead tr".split(),
+        *"div section sup table tbody td th thead tr".split(),
     },
     attributes={
         "*": {"class", "title"},
         "a": {"href"},
         "ol": {"start"},
-        **{tag: {"id"} for tag in ("h1", "h2", "h3", "h4", "h5", "h6")},
+        **{tag: {"id"} for tag in ("div", "h1", "h2", "h3", "h4", "h5", "h6")},
     },
     url_schemes={"http", "https", "mailto"},
     link_rel=None,
@@ -73,9 +71,9 @@ def render(text: str, setting: Setting) -> Body:
     """Text that cannot be formatted is shown as it is, with the reason."""
     if len(text) > LARGEST_FORMATTED:
         return _verbatim(text, f"It has more than {LARGEST_FORMATTED:,} characters. Split it.")
-    parser = _parser()
+    parser = dialect.parser()
     try:
-        tokens = _without_title(parser.parse(text), setting.title)
+        tokens = _without_title(dialect.parse(text), setting.title)
         headings = _arrange_headings(tokens, setting)
         _decorate(tokens, setting)
         parts = _in_sections(tokens, f"h{setting.top_level}")
@@ -87,7 +85,7 @@ def render(text: str, setting: Setting) -> Body:
 
 def inline(summary: str) -> Markup:
     """One line of Markdown with its code spans kept, and its links and escapes as plain text."""
-    parts = _parser().parseInline(summary)[0].children or []
+    parts = dialect.parser().parseInline(summary)[0].children or []
     code = Markup("<code>{}</code>")
     return Markup().join(
         code.format(part.content) if part.type == "code_inline" else part.content for part in parts
@@ -96,30 +94,6 @@ def inline(summary: str) -> Markup:
 
 def _verbatim(text: str, problem: str) -> Body:
     return Body(Markup("<pre><code>{}</code></pre>").format(text), problem=problem)
-
-
-@cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.disable(["html_block", "html_inline"])
-    parser.inline.ruler.before("link", "wikilink", _parse_wikilink)
-    # `_aim` judges addresses, as they were written.
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]
-    parser.normalizeLink = parser.normalizeLinkText = lambda url: url  # type: ignore[method-assign, assignment]
-    return parser
-
-
-def _parse_wikilink(state: StateInline, silent: bool) -> bool:
-    found = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not found or state.linkLevel:
-        return False
-    if not silent:
-        target = found[0][2:-2].partition("|")[0]
-        state.push("link_open", "a", 1).meta = {"wikilink": target}
-        state.push("text", "", 0).content = found[2] or target
-        state.push("link_close", "a", -1)
-    state.pos = found.end()
-    return True
 
 
 def _without_title(tokens: list[Token], title: str) -> list[Token]:
@@ -164,20 +138,41 @@ def _decorate(tokens: list[Token], setting: Setting) -> None:
             token.info = ""  # it would become a class
         elif alignment := token.attrs.get("style"):
             token.attrs = {"class": f"mw-{str(alignment).removeprefix('text-align:')}"}
+        elif token.type.startswith("footnote_reference_"):
+            token.tag, token.block = "div", True
+            if token.nesting == 1:
+                label = token.meta["label"]
+                anchor = _footnote_anchor(label, setting)
+                token.attrs = {"class": "mw-footnote", "id": anchor, "title": label}
         elif token.children:
             if tokens[at - 2].type == "list_item_open":
                 _mark_item(tokens[at - 2], token.children)
-            token.children = [part for child in token.children for part in _without_image(child)]
+            elif tokens[at - 2].type == "blockquote_open":
+                _mark_callout(tokens[at - 2], token.children)
+            token.children = [part for it in token.children for part in _as_shown(it, setting)]
             _aim_links(token.children, setting)
+
+
+def _mark_callout(quote: Token, parts: list[Token]) -> None:
+    if parts[0].type == "text" and (mark := CALLOUT.match(parts[0].content)):
+        is_warning = mark[1].lower() in _WARNINGS
+        quote.attrSet("class", "mw-callout mw-caution" if is_warning else "mw-callout")
+        end = next((at for at, it in enumerate(parts) if it.type == "softbreak"), len(parts))
+        title = parts[0].content[mark.end() :]
+        parts[0].content = mark[1].capitalize() + (f": {title}" if title or end > 1 else "")
+        opening = Token("span_open", "span", 1, attrs={"class": "mw-callout-title"})
+        parts[:end] = [opening, *parts[:end], Token("span_close", "span", -1)]
 
 
 def _mark_item(item: Token, parts: list[Token]) -> None:
     """Show a task's box, and the verdict of a check."""
-    if parts[0].type == "text" and (box := _TASK_BOX.match(parts[0].content)):
-        parts[0].content = ("☐ " if box[1] == " " else "☑ ") + parts[0].content[box.end() :]
     for command, after in pairwise(parts[:3]):
         if command.type == "code_inline" and (verdict := _VERDICT.match(after.content)):
             item.attrSet("class", f"mw-{verdict[1]}")
+    if parts[0].type == "text" and (box := TASK_BOX.match(parts[0].content)):
+        item.attrSet("class", "mw-task")
+        parts[0].content = parts[0].content[box.end() :]
+        parts[:0] = _element("span", box_of(box), {"class": "mw-box"})
 
 
 def _aim_links(parts: list[Token], setting: Setting) -> None:
@@ -190,15 +185,29 @@ def _aim_links(parts: list[Token], setting: Setting) -> None:
             part.tag = opened.pop().tag
 
 
-def _without_image(token: Token) -> list[Token]:
+def _as_shown(token: Token, setting: Setting) -> list[Token]:
     """An image becomes a link to it: loading one would tell its host who reads the page."""
-    if token.type != "image":
-        return [token]
-    return [
-        Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}),
-        Token("text", "", 0, content=f"[image: {token.content or token.attrs['src']}]"),
-        Token("link_close", "a", -1),
-    ]
+    if token.type == "image":
+        return [
+            Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}),
+            Token("text", "", 0, content=f"[image: {token.content or token.attrs['src']}]"),
+            Token("link_close", "a", -1),
+        ]
+    if token.type == "footnote_ref":
+        label = token.meta["label"]
+        link = _element("a", f"[{label}]", {"href": f"#{_footnote_anchor(label, setting)}"})
+        return [Token("sup_open", "sup", 1), *link, Token("sup_close", "sup", -1)]
+    return [token]
+
+
+def _element(tag: str, text: str, attributes: dict[str, str | int | float]) -> list[Token]:
+    opening = Token(f"{tag}_open", tag, 1, attrs=attributes)
+    return [opening, Token("text", "", 0, content=text), Token(f"{tag}_close", tag, -1)]
+
+
+def _footnote_anchor(label: str, setting: Setting) -> str:
+    """No heading's anchor has two underscores in a row."""
+    return f"{setting.anchor_prefix}note__{slug(label)}"
 
 
 def _aim(opening: Token, setting: Setting) -> None:

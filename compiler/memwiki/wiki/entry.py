@@ -5,13 +5,20 @@ from typing import NamedTuple
 
 from memwiki.core.times import parse_time
 from memwiki.wiki import layout
+from memwiki.wiki.extensions import CALLOUT, TASK_BOX, box_of
 from memwiki.wiki.pages import Page
+from memwiki.wiki.sections import excerpt
 from memwiki.wiki.terms import slug
 from memwiki_hooks.text import clean, one_line
 
 LONGEST_SUMMARY = 200
 _MOST_ALIASES = 50
-_FIRST_PROSE = re.compile(r"(?m)^(?![#|<`=~]|---)[ \t>*-]*(\S.*(?:\n[^\W\d].*){0,3})")
+_FIRST_PROSE = re.compile(
+    r"(?m)^(?![#|<`=~]|---|[ \t>*-]*$)(?:[ \t>]|[*+-] |\d+\. (?=\[))*"
+    r"(\S.*(?:\n(?:[^\W\d]|> *\w|[ \t]*[*+-] \[[ xX]\] ).*){0,3})"
+)
+_TASK = re.compile(rf"(?:\A|\n[ \t]*[*+-] ){TASK_BOX.pattern}")
+_DECORATION = re.compile(rf"\*\*|\[\^\w+\]:?|(?<=\n)>|\A{CALLOUT.pattern}")
 
 
 class Entry(NamedTuple):
@@ -68,7 +75,7 @@ def describe(path: str, page: Page, modified: float) -> Entry:
         scope=layout.split(path)[0],
         kind=kind,
         title=clean(page.title(path))[:LONGEST_SUMMARY],
-        summary=text("summary") or _opening(page),
+        summary=text("summary") or _opening(_telling_part(kind, page)),
         version=page.version,
         size=len(page.body),
         started=parse_time(page.text("started")) or updated,
@@ -87,9 +94,21 @@ def describe(path: str, page: Page, modified: float) -> Entry:
     )
 
 
-def _opening(page: Page) -> str:
-    found = _FIRST_PROSE.search(page.body[:5000])
-    opening = one_line(clean(found[1].replace("**", ""))) if found else ""
+def _telling_part(kind: str, page: Page) -> str:
+    """The compiler's own pages open with a byline, which every list shows anyway."""
+    if kind not in ("handoff", "session") or not page.is_generated:
+        return page.body
+    from memwiki.digest.facts import Section  # commands that only read need no digest
+
+    telling = (Section.STATE, Section.NEXT, Section.CURRENT, Section.GOAL)
+    sections = excerpt(page.body, telling) if kind == "handoff" else {}
+    return next(iter(sections.values()), "") or page.body.partition("\n## ")[2].partition("\n")[2]
+
+
+def _opening(markdown: str) -> str:
+    found = _FIRST_PROSE.search(markdown[:5000])
+    text = _TASK.sub(lambda task: f" {box_of(task)}", found[1]) if found else ""
+    opening = one_line(clean(_DECORATION.sub("", text)))
     if len(opening) <= LONGEST_SUMMARY:
         return opening
     return opening[: LONGEST_SUMMARY - 1].rsplit(" ", 1)[0] + "…"

@@ -7,7 +7,12 @@ from urllib.parse import quote, unquote
 
 from memwiki.wiki.terms import slug
 
-WIKILINK = r"\[\[([^\[\]|#\n]{1,200})(?:#[^\[\]|\n]{0,200})?(?:\|([^\[\]\n]{1,200}))?\]\]"
+# The page's name is empty in `[[#Heading]]`.
+WIKILINK = (
+    r"\[\[(?!#?[|\]])([^\[\]|#\n]{0,200})(?:#[^\[\]|\n]{0,200})?(?:\|([^\[\]\n]{1,200}))?\]\]"
+)
+IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|bmp)\Z")
+_OTHER_ATTACHMENT = re.compile(r"(?i)\.(?:pdf|mp[34]|m4a|wav|ogg|webm|mov|canvas)\Z")
 _MARKDOWN_LINK = r"\]\((?:<([^<>\n]{1,400})>|([^\s()]{1,400}))(?: \"[^\"\n]{0,200}\")?\)"
 _CODE = re.compile(r"(?ms)^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)|(`++)[^\n]{1,500}?\2")
 _LINK = re.compile(f"{WIKILINK}|{_MARKDOWN_LINK}")
@@ -33,6 +38,9 @@ def links_in(source: str, body: str) -> list[Link]:
 
 
 def wikilink(written: str) -> Link | None:
+    """None for a heading of the same page, or a file that is no page."""
+    if IMAGE.search(written) or _OTHER_ATTACHMENT.search(written):
+        return None
     name = slug(written.strip().removesuffix(".md").rpartition("/")[2])
     return Link(written.strip(), name=name) if name else None
 

@@ -1,5 +1,6 @@
 """A digest as a session page: the whole story, turn by turn, within a size cap."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,7 +17,7 @@ from memwiki.digest.statements import statements
 from memwiki.digest.turns import Turn
 from memwiki.ledger.store import Header
 from memwiki.wiki.handoff_page import arrange
-from memwiki.wiki.markup import as_text, code
+from memwiki.wiki.markup import as_quote, as_text, code, fenced
 from memwiki.wiki.render import render
 from memwiki_hooks.observation import Observation
 from memwiki_hooks.text import clip, counted, one_line, size
@@ -26,6 +27,9 @@ _MOST_LISTED = 40
 _FIRST_TURNS = 10
 _ROOMS = (6000, 3000, 1500, 700)  # characters for each part of a turn, tried in this order
 _STEP_CHARACTERS = 150
+_MOST_PASTES = 2
+# Rules, headings and tables look like a program's output, but belong to the prose around them.
+_MARKDOWN_LINE = re.compile(r"\s*(?:-{3}|#{2,6} .*|\|.*\||(?:[-*] |\d+\. )?\*\*\w.*\*\*.*)?\s*")
 _GLANCE = {Section.GOAL: "Goal", Section.STATE: "Outcome", Section.NEXT: "Next"}
 _LABELS = {
     "report": "Subagent",
@@ -43,7 +47,7 @@ class _Told:
     number: int
     at: float
     skipped: int  # how many turns before this one are left out
-    prompt: list[tuple[bool, str]]
+    prompt: list[str]
     steps: list[str]
     reply: str
     ending: str
@@ -78,18 +82,34 @@ def _tell(turns: list[Turn], root: str, room: int, most: int) -> Iterator[_Told]
     skipped, first = max(len(turns) - most, 0), min(_FIRST_TURNS, most // 2)
     for index, turn in enumerate(turns):
         if not first <= index < first + skipped:
-            parts = read_request(turn.prompt).parts[: room // 300 + 1]
             yield _Told(
                 number=index + 1,
                 at=turn.at,
                 skipped=skipped * (index == first + skipped),
-                prompt=[
-                    (pasted, clip(text, room // 4 if pasted else room)) for pasted, text in parts
-                ],
+                prompt=_prompt_blocks(turn.prompt, room),
                 steps=_fewer(list(_steps(turn, root, room)), room // _STEP_CHARACTERS),
                 reply=clip("\n\n".join(turn.replies), room),
                 ending=_ENDINGS.get(turn.ending, ""),
             )
+
+
+def _prompt_blocks(prompt: str, room: int) -> list[str]:
+    """What was typed as quotations, and what was pasted as code."""
+    runs = groupby(read_request(prompt).parts, lambda it: it[0] and not _is_markdown(it[1]))
+    parts = [(is_pasted, "\n\n".join(text for _, text in run)) for is_pasted, run in runs]
+    pastes = [at for at, (is_pasted, _) in enumerate(parts) if is_pasted]
+    if len(pastes) > _MOST_PASTES:  # more likely one paste with prose in it
+        whole = slice(pastes[0], pastes[-1] + 1)
+        parts[whole] = [(True, "\n\n".join(text for _, text in parts[whole]))]
+    paste_room = room if len(pastes) > _MOST_PASTES else room // 4
+    return [
+        fenced(clip(text, paste_room)) if is_pasted else as_quote(clip(text, room))
+        for is_pasted, text in parts
+    ]
+
+
+def _is_markdown(paste: str) -> bool:
+    return all(map(_MARKDOWN_LINE.fullmatch, paste.split("\n")))
 
 
 def _steps(turn: Turn, root: str, room: int) -> Iterator[str]:

@@ -14,8 +14,11 @@ from memwiki.wiki.pages import Page
 from memwiki_hooks.text import clean, one_line
 
 _DAY_SECONDS = 86400
-_BLOCK_MARK = re.compile(r"\n(?:[ \t]{0,12}(?:[>*+-]|#{1,6})[ \t]|[ |:>-]*(?=\n))")
-_INLINE_MARKS = ("**", "`", "[[", "]]")
+_BLOCK_MARK = re.compile(
+    r"\n(?:(?:[ \t]{0,12}(?:[>*+-]|#{1,6})[ \t]){1,4}(?:\[(?:[ xX]|!\w+)\])?|[ |:>-]*(?=\n))"
+)
+_ESCAPED_START = re.compile(r"\A(\d*)\\(?=[#>|=~+.)-])")
+_INLINE_MARKS = ("**", "`", "![[", "[[", "]]")
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^\s()]{1,400}\)")
 
 
@@ -35,7 +38,8 @@ def index(state: BuildState, entry: Entry, page: Page) -> Blob:
         "updated": int(entry.updated),
         "text": _as_one_line(prose.removeprefix(f"# {entry.title}\n")),
     }
-    weights = weigh(" ".join([entry.title, *map(clean, page.texts("tags"))]), prose)
+    labels = map(clean, page.texts("tags") + page.texts("aliases"))
+    weights = weigh(" ".join([entry.title, *labels]), prose)
     profile = json.dumps([entry.scope, entry.kind, round(authority.standing(entry), 2)])
     row = (profile, _fades_from(entry), " ".join(weights), "".join(weights.values()))
     version = fingerprint((row, shown))
@@ -60,4 +64,5 @@ def _as_one_line(markdown: str) -> str:
     text = _LINK.sub(r"\1", f"\n{markdown}")
     for mark in _INLINE_MARKS:
         text = text.replace(mark, "")
-    return " · ".join(filter(None, map(one_line, _BLOCK_MARK.split(text))))
+    blocks = filter(None, map(one_line, _BLOCK_MARK.split(text.replace("\\|", "|"))))
+    return " · ".join(_ESCAPED_START.sub(r"\1", it) if "\\" in it else it for it in blocks)

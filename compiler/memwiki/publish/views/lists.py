@@ -14,7 +14,7 @@ from memwiki.wiki import layout
 from memwiki.wiki.entry import Entry
 
 # No edit moves a page within these orders, unless it gives the page another title.
-_ORDER = {"sessions": "started, path", "handoffs": "started, path", "log": "path"}
+_ORDER = {"sessions": "started, path", "handoffs": "started, path", "log": "name, path"}
 _BY_TITLE = "title_name, path"
 
 
@@ -43,6 +43,8 @@ def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
 
 
 def _span(section: Section, entries: list[Entry]) -> str:
+    if section.folder == "log":
+        return f"{entries[-1].title[:20]} … {entries[0].title[:20]}"
     if section.is_chronological:
         return f"{day(entries[-1].started)} to {day(entries[0].started)}"
     return f"{entries[0].title[:20]} … {entries[-1].title[:20]}"

@@ -52,7 +52,7 @@ def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
         "session_count": counts.get("session", 0),
         "sessions": reader.select(space, ("session",), "1", "started DESC, path", _MOST_SESSIONS),
         "calendar": activity.calendar(reader, space),
-        "months": reader.select(space, ("log",), order="path DESC", limit=_MOST_MONTHS),
+        "months": reader.select(space, ("log",), order="name DESC, path DESC", limit=_MOST_MONTHS),
         "map": link_map(reader, space),
     }
     yield Sheet(file, "overview.html", context)
