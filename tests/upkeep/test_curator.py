@@ -78,12 +78,15 @@ def reported(kind):
 
 def test_obsidians_embeds_aliases_and_relative_links_are_not_dangling(project):
     (project / "notes/pic.png").write_bytes(b"\x89PNG")
+    (project / "notes/rows.csv").write_text("1,2")
     (project / "notes/bird.md").write_text("---\naliases: [Pelican, Big bill]\n---\n# Bird")
-    (project / "notes/a.md").write_text("![[pic.png|200]] [[big bill]] [[../decisions/queue]]")
-    (project / "notes/b.md").write_text("[[Pelican]] ![[lost.png]]")
+    (project / "notes/a.md").write_text(
+        "![[pic.png|200]] [[rows.csv]] [[big bill]] [[../decisions/queue]]"
+    )
+    (project / "notes/b.md").write_text("[[Pelican]] ![[lost.csv]]")
 
     assert "notes/a.md" not in reported("dangling-link")
-    assert "lost.png" in reported("dangling-link")["notes/b.md"]
+    assert "lost.csv" in reported("dangling-link")["notes/b.md"]
     assert ask("read-page", "--path", "notes/bird")["backlinks"] == ["notes/a.md", "notes/b.md"]
 
     (project / "notes/bird.md").write_text("# Bird")

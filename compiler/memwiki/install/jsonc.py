@@ -10,7 +10,7 @@ from typing import Any
 
 Location = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
-_GAP = re.compile(r"(?:[ \t\r\n\ufeff]|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
+_GAP = re.compile(r"(?>(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*)", re.DOTALL)
 _LINE_END = re.compile(r"[ \t]*\r?\n")
 _CLOSERS = {"{": "}", "[": "]"}
 _DEEPEST = 100

@@ -93,7 +93,7 @@ RULES = [
     (
         "htpasswd -",
         r"htpasswd(?=(?: -\w{1,8}| \d\d?){0,5} -\w{0,7}b)"
-        r"(?: -(?:\w{0,7}(?P<no_file>n))?\w{0,8}| \d\d?){1,6}+"
+        r"(?>(?: -(?:\w{0,7}(?P<no_file>n))?\w{0,8}| \d\d?){1,6})"
         rf"(?(no_file)| \S{{1,200}}) \S{{1,80}} {_ARGUMENT}",
     ),
     *_after_user("auth=(", "auth = (", "basicauth(", "basic_auth(", "digestauth("),

@@ -10,8 +10,8 @@ _OWNERS = frozenset(
     "self this os process config settings args req request ctx props options opts params".split()
 )
 # Parts joined by `.`, `?.`, `::` or `->`. Digits stand as in `uuid4` and `b64decode`, if at all.
-_PART = r"(?:[a-z]++\d{1,3}+)?+[A-Za-z_]*+"
-_REFERENCE = rf"[&*!@$]?(?=[A-Za-z_]){_PART}(?:(?:[?!]?\.|::|->)(?=[A-Za-z_]){_PART})*+[!?]?"
+_PART = r"(?>[a-z]++\d{1,3}+|)[A-Za-z_]*+"
+_REFERENCE = rf"[&*!@$]?(?=[A-Za-z_]){_PART}(?>(?:(?:[?!]?\.|::|->)(?=[A-Za-z_]){_PART})*)[!?]?"
 _NEXT_NAME = r" [\w.:$]{1,80}(?:[(<\[:;]| [{(]| else )| ?\("
 
 
