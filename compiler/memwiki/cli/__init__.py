@@ -114,4 +114,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # we make many objects and few cycles
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    memwiki(prog_name="memwiki")
+    try:
+        memwiki(prog_name="memwiki")
+    finally:
+        gc.freeze()  # a last collection would only delay the exit

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import snowballstemmer
 
 from memwiki.wiki.entities import entities
-from memwiki.wiki.terms import STOP_WORDS, terms, terms_of, words
+from memwiki.wiki.terms import STOP_WORDS, terms_of, words
 
 LONGEST_QUERY = 1000
 MOST_WORDS = 32
 ENTITY_MARK = "§"  # the index takes any character outside ASCII as a letter
 
-_MOST_REMEMBERED = 40_000
+_MOST_REMEMBERED = 200_000
+_MOST_KEPT = 30_000
+_SEPARATORS = re.compile(r"[\W_]+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\.md\)")
 # The stemmer knows only regular forms, and a question seldom has its answer's tense.
 _IRREGULAR = {
@@ -50,14 +52,24 @@ class _Stems(dict[str, str]):
     """The stems of each run of characters between spaces. Far quicker than `lru_cache`."""
 
     def __missing__(self, chunk: str) -> str:
-        stems = " ".join(map(stem, terms(chunk)))
+        parts = words(chunk)
+        # `rows,` and `(rows)` take what is known of `rows`.
+        found = map(stem, terms_of(chunk)) if parts == [chunk] else map(self.__getitem__, parts)
+        stems = " ".join(filter(None, found))
         # Paths and addresses seldom recur, and the common words come first.
         if len(self) < _MOST_REMEMBERED and len(chunk) < 20 and "/" not in chunk:
             self[chunk] = stems
         return stems
 
 
-stems_of = _Stems().__getitem__
+_stems = _Stems()
+stems_of = _stems.__getitem__
+
+
+def forget_stems() -> None:
+    """Many are worth their memory while many pages are indexed, but not for a watcher's life."""
+    if len(_stems) > _MOST_KEPT:
+        _stems.clear()
 
 
 def lines_of(prose: str) -> list[str]:
@@ -69,7 +81,7 @@ def stemmed(line: str) -> str:
 
 
 def entity_terms(text: str) -> list[str]:
-    return [ENTITY_MARK + re.sub(r"[\W_]+", ENTITY_MARK, name) for name in entities(text)]
+    return [ENTITY_MARK + _SEPARATORS.sub(ENTITY_MARK, name) for name in entities(text)]
 
 
 def parse_query(text: str) -> Query:

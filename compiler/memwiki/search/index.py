@@ -9,7 +9,7 @@ from typing import Self
 
 from memwiki.core.database import database, transaction
 from memwiki.core.errors import MemwikiError
-from memwiki.search.analysis import entity_terms, lines_of, stemmed
+from memwiki.search.analysis import entity_terms, forget_stems, lines_of, stemmed
 from memwiki.wiki.authority import standing
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.entry import Entry
@@ -77,6 +77,7 @@ class SearchIndex:
             tally.save(self.sql)
             self.sql.execute("DELETE FROM progress")
             self.sql.execute("INSERT INTO progress VALUES (?, ?)", target)
+        forget_stems()
         return len(paths)
 
     def _progress(self) -> tuple[str, int]:

@@ -9,6 +9,7 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _SPACED_WORD = r"\w+(?:(?:\+\+|#)(?!\w))?"
 # A word ends where the script changes. This takes 8 ms to compile, so only such text pays for it.
 _WORD = f"[{_CJK}]+|" + _SPACED_WORD.replace(r"\w", rf"[^\W{_CJK}]", 1)
+_spaced_words = re.compile(_SPACED_WORD).findall
 _PART_BOUNDARY = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _UMLAUTS_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 
@@ -27,9 +28,9 @@ STOP_WORDS = frozenset(
 
 def words(text: str) -> list[str]:
     if text.isascii():
-        return re.findall(_SPACED_WORD, text)
+        return _spaced_words(text)
     text = unicodedata.normalize("NFKC", text)
-    return re.findall(_WORD if max(text) >= _CJK[0] else _SPACED_WORD, text)
+    return re.findall(_WORD, text) if max(text) >= _CJK[0] else _spaced_words(text)
 
 
 def terms(text: str) -> list[str]:
