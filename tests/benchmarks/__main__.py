@@ -7,6 +7,9 @@ import subprocess
 import sys
 
 quality = zip(("handoffs", "retrieval"), sys.argv[1:], strict=False)
+failed = []
 for name, *arguments in [*quality, *([it] for it in "speed search sync site gateway year".split())]:
     print(f"\n== {name}", flush=True)
-    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], check=True)
+    if subprocess.call([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments]):
+        failed.append(name)
+sys.exit(f"Failed or missed a target: {', '.join(failed)}" if failed else 0)

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.year [SESSIONS]
 
-Needs Linux, about 3 GB of disk and a quarter of an hour.
+Needs Linux, about 3 GB of disk and 25 minutes.
 """
 
 import dataclasses
