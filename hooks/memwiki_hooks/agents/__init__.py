@@ -180,8 +180,11 @@ def field(source: Json, *keys: str) -> Any:
 
 def string(source: Any, *keys: str) -> str:
     """The first of these fields that holds text."""
-    values = (source.get(key) for key in keys) if isinstance(source, dict) else ()
-    return next((value for value in values if isinstance(value, str) and value), "")
+    if isinstance(source, dict):
+        for key in keys:  # no generator: an import calls this ten times a line
+            if isinstance(value := source.get(key), str) and value:
+                return value
+    return ""
 
 
 def mapping(source: Any, key: str) -> Json:
