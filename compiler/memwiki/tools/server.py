@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
+from difflib import get_close_matches
 from functools import wraps
 from importlib.metadata import version
 from importlib.resources import files
@@ -26,17 +27,33 @@ _session: ContextVar[str] = ContextVar("session", default="")
 class _PlainTool(Tool):
     """The SDK answers wrong arguments with pydantic's report: several lines, and a link."""
 
-    async def run(self, *arguments: Any, **options: Any) -> Any:
+    async def run(self, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+        if misspelt := self._misspelt(arguments):
+            raise self._wrong(misspelt)
         try:
-            return await super().run(*arguments, **options)
+            return await super().run(arguments, *more, **options)
         except ToolError as error:
             # A subclass stands for a crash within the tool, which is not the caller's mistake.
             if type(error) is not ToolError or not isinstance(error.__cause__, ValidationError):
                 raise
-            faults = "; ".join(f"{it['loc'][0]}: {it['msg']}" for it in error.__cause__.errors())
-            raise ToolError(
-                f"Wrong arguments for {self.name} ({faults}). Correct them and call it again."
-            ) from None
+            faults = [f"{it['loc'][0]}: {it['msg']}" for it in error.__cause__.errors()]
+            raise self._wrong(faults) from None
+
+    def _misspelt(self, arguments: dict[str, Any]) -> list[str]:
+        """The SDK drops unknown names. That suits a client's own additions, but not `pin`."""
+        known = self.parameters["properties"].keys()
+        return [
+            f"{name!r} is unknown: write {meant}"
+            for name in arguments
+            if name not in known
+            for meant in get_close_matches(name.lower(), known - arguments.keys(), n=1)
+        ]
+
+    def _wrong(self, faults: list[str]) -> ToolError:
+        return ToolError(
+            f"Wrong arguments for {self.name} ({'; '.join(faults)}). "
+            "Correct them and call it again."
+        )
 
 
 def local_server(config: Config, client: str) -> MCPServer:
