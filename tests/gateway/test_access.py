@@ -225,6 +225,17 @@ def test_writes_are_redacted_attributed_and_audited(web, home, wiki):
     assert not any(secret.encode() in it for it in files_below(home.root).values())
 
 
+def test_a_purge_says_that_the_audit_log_keeps_names(web, home, wiki):
+    purge = ("purge", "--project", "shop")
+    assert "audit" not in run(*purge).partition("Out of reach")[2]
+
+    web.use(token("chat", "--tools", "write")).tool(
+        "write_page", path="a", body="# A", project="shop"
+    )
+
+    assert str(home.audit_log) in run(*purge).partition("Out of reach")[2]
+
+
 def test_calls_at_once_each_keep_their_own_token(web, wiki):
     secrets = {name: token(name, "--project", name, "--tools", "write") for name in wiki}
     jobs = [(name, f"notes/{name}-{number}.md") for number in range(15) for name in wiki]

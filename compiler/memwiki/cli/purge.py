@@ -60,6 +60,8 @@ def command(
         *purging.OUT_OF_REACH,
         *remote,
     ]
+    if workspace.home.audit_log.exists():
+        out_of_reach.append(f"the names of pages and projects in {workspace.home.audit_log}")
     _say_list("Out of reach", (f"- {line}" for line in out_of_reach))
     if not confirm:
         say("Nothing was changed. Add --confirm to do it; it cannot be undone.")

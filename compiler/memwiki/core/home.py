@@ -65,6 +65,11 @@ class Home:
         """Exists only where vector search has been turned on."""
         return self.cache / "vectors.sqlite"
 
+    @property
+    def audit_log(self) -> Path:
+        """Exists only where someone has tried to write through the gateway."""
+        return self.state / "gateway" / "audit.jsonl"
+
     @cached_property
     def wiki(self) -> Path:
         return self.root / "wiki"

@@ -5,11 +5,9 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from memwiki.core.home import Home
 from memwiki.core.times import iso
-from memwiki.gateway.tokens import state_folder
 from memwiki_hooks import files
 
 FORMAT = 1
@@ -18,8 +16,8 @@ FORMAT = 1
 @contextmanager
 def recording(home: Home, facts: dict[str, str]) -> Iterator[None]:
     """Add a line when the block ends. The log is opened first: without it, nothing is written."""
-    files.make_folder(str(state_folder(home)))
-    with _file(home).open("ab", buffering=0) as log:
+    files.make_folder(str(home.audit_log.parent))
+    with home.audit_log.open("ab", buffering=0) as log:
         outcome = "refused"
         try:
             yield
@@ -32,11 +30,7 @@ def recording(home: Home, facts: dict[str, str]) -> Iterator[None]:
 
 def entries(home: Home) -> Iterator[dict[str, str]]:
     """Oldest first."""
-    with suppress(FileNotFoundError), _file(home).open("rb") as log:
+    with suppress(FileNotFoundError), home.audit_log.open("rb") as log:
         for line in log:
             with suppress(ValueError):  # cut short by a crash
                 yield json.loads(line)
-
-
-def _file(home: Home) -> Path:
-    return state_folder(home) / "audit.jsonl"
