@@ -17,6 +17,7 @@ from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import Record, is_record, read_record
 from memwiki_hooks.files import modified_ns, names_in
 
+TROUBLED = "(conflict OR flag != '' OR problem != '')"
 _LARGE_FOLDER = 1000
 _ENTRY = ", ".join(Entry._fields)
 _RECORD = ", ".join(Record._fields)
@@ -31,8 +32,9 @@ CREATE INDEX pages_by_name ON pages (name);
 CREATE INDEX pages_by_title ON pages (title_name);
 CREATE INDEX pages_by_session ON pages (session);
 CREATE INDEX pages_by_predecessor ON pages (continues);
-CREATE INDEX pinned_pages ON pages (scope) WHERE pinned;
-CREATE INDEX troubled_pages ON pages (scope) WHERE conflict OR flag != '' OR problem != '';
+CREATE INDEX handoffs_by_age ON pages (scope, kind, minor, updated) WHERE kind = 'handoff';
+CREATE INDEX pinned_pages ON pages (scope, kind, updated) WHERE pinned;
+CREATE INDEX troubled_pages ON pages (scope, kind, updated) WHERE {TROUBLED};
 CREATE TABLE aliases (page, alias);
 CREATE INDEX aliases_by_page ON aliases (page);
 CREATE INDEX aliases_by_alias ON aliases (alias);
@@ -43,7 +45,6 @@ CREATE INDEX links_by_source ON links (source);
 CREATE INDEX links_by_path ON links (path);
 CREATE INDEX links_by_name ON links (name)
 """
-TROUBLED = "(conflict OR flag != '' OR problem != '')"
 _IS_CALLED = "name = ? OR title_name = ? OR path IN (SELECT page FROM aliases WHERE alias = ?)"
 _APPLY_FEEDBACK = """
 UPDATE pages SET
