@@ -12,6 +12,7 @@ import statistics
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from memwiki.core.config import MachineConfig
 from memwiki.install.launcher import hook_command, write_launcher
@@ -83,18 +84,21 @@ def everyday_costs(home, folder):
     payload = f'{{"session_id": "next", "cwd": "{folder}"}}'.encode()
     query = phrase(random.Random(8), 6)
 
-    def turn(wait):
+    def in_handoff(fact):
+        eventually(lambda: fact in handoff.read_text(), every=0.002)
+
+    def turn(wait, pause):
         speed.play_turn(session, number := next(turns))
         started = time.perf_counter()
         session.stop(speed.REPLY.format(number))
         wait(f"cover refunds in part {number}.")
         seconds = time.perf_counter() - started
-        time.sleep(0.5)
+        time.sleep(pause)  # for the site, which follows the handoff
         return seconds
 
-    def costs(wait):
+    def costs(pause):
         actions = {
-            "turn": lambda: turn(wait),
+            "turn": lambda: turn(in_handoff, pause),
             "start": lambda: measure(start, payload).seconds,
             "search": lambda: measure([*MEMWIKI, "search", query], cwd=folder).seconds,
             "status": lambda: measure([*MEMWIKI, "status"], cwd=folder).seconds,
@@ -104,11 +108,13 @@ def everyday_costs(home, folder):
             name: statistics.median(act() for _ in range(ROUNDS)) for name, act in actions.items()
         }
 
-    alone = costs(lambda _: measure([*MEMWIKI, "compile"]))
+    compiles = [turn(lambda _: measure([*MEMWIKI, "compile"]), 0) for _ in range(ROUNDS)]
+    with mock.patch.dict(os.environ, MEMWIKI_AUTOCOMPILE="1"):
+        alone = costs(pause=3)
     with watcher():
         time.sleep(5)
-        watched = costs(lambda fact: eventually(lambda: fact in handoff.read_text(), every=0.002))
-    return {**alone, **{f"{name}, watcher": seconds for name, seconds in watched.items()}}
+        watched = {f"{name}, watcher": seconds for name, seconds in costs(pause=1).items()}
+    return {"turn, then compile": statistics.median(compiles), **alone, **watched}
 
 
 def usage_of(process):
