@@ -10,6 +10,7 @@ import os
 import random
 import statistics
 import sys
+import threading
 import time
 from pathlib import Path
 from unittest import mock
@@ -131,7 +132,10 @@ def drop(home, name, events):
 
 def watcher_at_rest(home, folder):
     chance, place = random.Random(9), Sanitizer(Settings(str(home))).stored_place(str(folder))
+    measure([*MEMWIKI, "compile"])  # or it would have a backlog, and not be idle
     with watcher() as (process, _):
+        # It says more than a pipe holds.
+        threading.Thread(target=process.stdout.read, daemon=True).start()
         Session(folder).work("make the export stream")
         time.sleep(15)
         before, _ = usage_of(process)
