@@ -25,6 +25,8 @@ CREATE VIRTUAL TABLE fts USING fts5(title, body, entities, content='', tokenize=
 INSERT INTO fts (fts, rank) VALUES ('automerge', 12);
 CREATE TABLE counts (term, scope, pages, lines, PRIMARY KEY (term, scope)) WITHOUT ROWID
 """
+_PAGES_PER_BATCH = 500
+_ADD_TEXTS = "INSERT INTO fts (rowid, title, body, entities) SELECT * FROM stems WHERE id > ?"
 _ADD_COUNTS = """
 INSERT INTO counts VALUES (?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, lines = lines + excluded.lines
@@ -69,11 +71,8 @@ class SearchIndex:
                 known = [path for (path,) in self.sql.execute("SELECT path FROM docs")]
                 paths = sorted({*known, *self.catalog.changed_since(0)})
             tally = _Tally()
-            for path in paths:
-                self._remove(path, tally)
-                if (entry := self.catalog.get(path)) and _is_searched(entry):
-                    with suppress(OSError, MemwikiError):  # the catalogue names such a page
-                        self._add(entry, tally)
+            for start in range(0, len(paths), _PAGES_PER_BATCH):
+                self._replace(paths[start : start + _PAGES_PER_BATCH], tally)
             tally.save(self.sql)
             self.sql.execute("DELETE FROM progress")
             self.sql.execute("INSERT INTO progress VALUES (?, ?)", target)
@@ -83,7 +82,24 @@ class SearchIndex:
     def _progress(self) -> tuple[str, int]:
         return self.sql.execute("SELECT * FROM progress").fetchone() or ("", 0)
 
-    def _add(self, entry: Entry, tally: "_Tally") -> None:
+    def _replace(self, paths: list[str], tally: "_Tally") -> None:
+        for path in paths:
+            self._remove(path, tally)
+        (newest,) = self.sql.execute("SELECT coalesce(max(id), 0) FROM stems").fetchone()
+        added = []
+        for entry in filter(_is_searched, filter(None, map(self.catalog.get, paths))):
+            with suppress(OSError, MemwikiError):  # the catalogue names such a page
+                added.append((entry.scope, self._add(entry)))
+        if added:
+            from concurrent.futures import ThreadPoolExecutor  # most searches add nothing
+
+            # One statement leaves the interpreter free, so the counting gets a second core.
+            with ThreadPoolExecutor(1) as pool:
+                counting = pool.submit(tally.count, added, removed=False)
+                self.sql.execute(_ADD_TEXTS, [newest])
+            counting.result()
+
+    def _add(self, entry: Entry) -> Columns:
         page = read_page(self.catalog.home.wiki / entry.path)
         # "What did we decide" finds a decision that never uses the word.
         labels = [_WORDS_OF_KIND.get(entry.kind, "")]
@@ -97,10 +113,7 @@ class SearchIndex:
         facts = (entry.path, entry.scope, entry.kind, entry.agent, entry.updated, standing(entry))
         row = self.sql.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?)", facts).lastrowid
         self.sql.execute("INSERT INTO stems VALUES (?, ?, ?, ?)", (row, *columns))
-        self.sql.execute(
-            "INSERT INTO fts (rowid, title, body, entities) VALUES (?, ?, ?, ?)", (row, *columns)
-        )
-        tally.count(entry.scope, columns, removed=False)
+        return columns
 
     def _remove(self, path: str, tally: "_Tally") -> None:
         query = (
@@ -113,7 +126,7 @@ class SearchIndex:
             )
             self.sql.execute("DELETE FROM stems WHERE id = ?", [row])
             self.sql.execute("DELETE FROM docs WHERE id = ?", [row])
-            tally.count(scope, tuple(columns), removed=True)
+            tally.count([(scope, tuple(columns))], removed=True)
 
 
 class _Tally:
@@ -122,13 +135,14 @@ class _Tally:
     def __init__(self) -> None:
         self._counts: dict[tuple[str, bool], tuple[Counter[str], Counter[str]]] = {}
 
-    def count(self, scope: str, columns: Columns, *, removed: bool) -> None:
-        pages, lines = self._counts.setdefault((scope, removed), (Counter(), Counter()))
-        passages = [set(line.split()) for line in "\n".join(columns).split("\n")]
-        pages.update({TOTALS}.union(*passages))
-        lines.update(chain.from_iterable(passages))
-        lines.update({TOTALS: len(passages), LENGTH: len(columns[1])})
-        pages[LENGTH] += 1
+    def count(self, texts: list[tuple[str, Columns]], *, removed: bool) -> None:
+        for scope, columns in texts:
+            pages, lines = self._counts.setdefault((scope, removed), (Counter(), Counter()))
+            passages = [set(line.split()) for line in "\n".join(columns).split("\n")]
+            pages.update({TOTALS}.union(*passages))
+            lines.update(chain.from_iterable(passages))
+            lines.update({TOTALS: len(passages), LENGTH: len(columns[1])})
+            pages[LENGTH] += 1
 
     def save(self, sql: sqlite3.Connection) -> None:
         for (scope, removed), (pages, lines) in sorted(self._counts.items()):
