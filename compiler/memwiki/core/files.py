@@ -49,6 +49,11 @@ def write_record(path: Path, value: object) -> bool:
     return write_atomically(path, json.dumps(value, indent=1, sort_keys=True) + "\n")
 
 
+def stamp_of(status: os.stat_result) -> int:
+    """Differs once the file has been changed or replaced."""
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
 def make_durable(paths: Iterable[Path]) -> None:
     """Make these files, and their names in their folders, survive a power cut."""
     files = set(paths)

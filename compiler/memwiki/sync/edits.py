@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
-from memwiki.sync.files import Files, Seen, stamp_of
+from memwiki.sync.files import Files, Seen
 from memwiki.sync.format import LARGEST_FILE, LATEST_TIME, Version, hash_of, random_id
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import Obstacles, is_purge, is_safe

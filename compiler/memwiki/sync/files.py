@@ -1,6 +1,5 @@
 """What each file of the wiki held when sync last read or wrote it."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -59,7 +58,3 @@ class Files:
             self._replica.sql.execute("DELETE FROM files")
             self._replica.sql.execute("UPDATE versions SET is_news = 1")
             self._replica.add_pending(self._replica.column("SELECT path FROM versions"))
-
-
-def stamp_of(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable
 
 from memwiki.core.config import SyncConfig
+from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
 from memwiki.sync.connect import connect
-from memwiki.sync.files import stamp_of
 from memwiki.sync.format import SITE
 from memwiki.sync.mirror import differing
 from memwiki.sync.store import BINARY, Store, delete_all, in_parallel

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from memwiki.core.database import database, transaction
 from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
 from memwiki.wiki import layout
 from memwiki.wiki.entry import Entry, describe
@@ -174,7 +175,7 @@ class Catalog:
         changed = [
             path
             for path, status in layout.walk(self.home.wiki, folder)
-            if known.pop(path, None) != _stamp(status)
+            if known.pop(path, None) != stamp_of(status)
         ]
         return self.update([*changed, *known])
 
@@ -208,7 +209,7 @@ class Catalog:
 
     def _differs(self, path: str) -> bool:
         status = self._status(path)
-        return (status and _stamp(status)) != self._known_stamp(path)
+        return (status and stamp_of(status)) != self._known_stamp(path)
 
     def _known_stamp(self, path: str) -> int | None:
         known = self.sql.execute("SELECT stamp FROM files WHERE path = ?", [path]).fetchone()
@@ -216,7 +217,7 @@ class Catalog:
 
     def _update(self, path: str, revision: int) -> bool:
         status = self._status(path)
-        if (stamp := status and _stamp(status)) == self._known_stamp(path):
+        if (stamp := status and stamp_of(status)) == self._known_stamp(path):
             return False
         self.sql.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, revision))
         if layout.is_page(path):
@@ -274,10 +275,6 @@ class Catalog:
 def marks(values: Iterable[object]) -> str:
     """The placeholders for these values in an SQL list."""
     return ", ".join("?" for _ in values)
-
-
-def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
 def _range_of(folder: str) -> tuple[str, str]:
