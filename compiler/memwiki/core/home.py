@@ -66,9 +66,13 @@ class Home:
         return self.cache / "vectors.sqlite"
 
     @property
+    def gateway_state(self) -> Path:
+        return self.state / "gateway"
+
+    @property
     def audit_log(self) -> Path:
         """Exists only where someone has tried to write through the gateway."""
-        return self.state / "gateway" / "audit.jsonl"
+        return self.gateway_state / "audit.jsonl"
 
     @cached_property
     def wiki(self) -> Path:

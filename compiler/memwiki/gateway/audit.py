@@ -16,7 +16,7 @@ FORMAT = 1
 @contextmanager
 def recording(home: Home, facts: dict[str, str]) -> Iterator[None]:
     """Add a line when the block ends. The log is opened first: without it, nothing is written."""
-    files.make_folder(str(home.audit_log.parent))
+    files.make_folder(str(home.gateway_state))
     with home.audit_log.open("ab", buffering=0) as log:
         outcome = "refused"
         try:

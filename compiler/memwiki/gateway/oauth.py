@@ -137,8 +137,8 @@ def _check(config: GatewayConfig) -> None:
 
 
 def _connect(home: Home, config: GatewayConfig) -> _Proxy:
-    files.make_folder(str(tokens.state_folder(home)))
-    fastmcp.settings.home = tokens.state_folder(home)  # where it keeps its encrypted state
+    files.make_folder(str(home.gateway_state))
+    fastmcp.settings.home = home.gateway_state  # where it keeps its encrypted state
     logging.getLogger("fastmcp").setLevel(logging.CRITICAL)  # it logs codes, and tracebacks
     discovery = f"{config.oauth.issuer.rstrip('/')}/.well-known/openid-configuration"
     try:

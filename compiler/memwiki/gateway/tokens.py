@@ -31,10 +31,6 @@ class Token:
     revoked: str = ""
 
 
-def state_folder(home: Home) -> Path:
-    return home.state / "gateway"
-
-
 def digest(secret: str) -> str:
     """A token holds 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
@@ -91,9 +87,9 @@ def _grant(name: str, operator: str, tools: list[str], projects: list[str]) -> G
 
 
 def _save(home: Home, tokens: list[Token]) -> None:
-    files.make_folder(str(state_folder(home)))
+    files.make_folder(str(home.gateway_state))
     write_record(_file(home), {"format": FORMAT, "tokens": list(map(asdict, tokens))})
 
 
 def _file(home: Home) -> Path:
-    return state_folder(home) / "tokens.json"
+    return home.gateway_state / "tokens.json"
