@@ -183,9 +183,7 @@ def _is_constraint(sentence: str, turn: Turn, *, opens: bool) -> bool:
     if folded.endswith("?") and not cues.REQUEST.search(folded):
         return False
     request, commands = read_request(turn.prompt), cues.IMPERATIVE.match(folded)
-    # In a review, "No lock protects it" is a finding.
-    is_review = request.is_document or cues.REVIEW.search(cues.normalise(request.text))
-    forbids = cues.PROHIBITION.match(folded) and len(folded) < 60 and not is_review
+    forbids = cues.PROHIBITION.match(folded) and len(folded) < 60 and not _is_review(request)
     if sentence in request.limits or forbids:
         return True
     if cues.UNDO_LAST.search(folded) and not cues.RULE.search(folded):
@@ -193,10 +191,18 @@ def _is_constraint(sentence: str, turn: Turn, *, opens: bool) -> bool:
     if request.is_document:
         return bool((commands or cues.OBLIGATION.search(folded)) and cues.RULE.search(folded))
     is_brief = len(request.text) < _BRIEF_CHARACTERS
-    is_rebuke = cues.CORRECTION.match(folded) or cues.CORRECTION.match(cues.normalise(request.text))
     cuts_in = turn.interjected and is_brief and not folded.endswith("?")
-    corrects = opens and (cuts_in or is_rebuke)
+    corrects = opens and (cuts_in or _is_rebuke(folded, request))
     limits = cues.LIMIT.search(folded) and not cues.REPORT.search(folded)
     is_own = is_brief or commands or cues.PERSONAL.search(folded)
     is_rule = cues.RULE.search(folded) or cues.REVOCATION.search(folded)
     return bool(corrects or (limits and is_own) or is_rule)
+
+
+def _is_review(request: Request) -> bool:
+    """In a review, "No lock protects it" is a finding."""
+    return bool(request.is_document or cues.REVIEW.search(cues.normalise(request.text)))
+
+
+def _is_rebuke(folded: str, request: Request) -> bool:
+    return any(map(cues.CORRECTION.match, (folded, cues.normalise(request.text))))
