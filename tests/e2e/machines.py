@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from memwiki_hooks import fence
-from tests.hooks.conftest import git
+from tests.support.sessions import git
 
 
 class Machine:

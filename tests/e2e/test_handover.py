@@ -10,11 +10,11 @@ import pytest
 
 from memwiki_hooks import health
 from tests.e2e.machines import Machine, memory_in
-from tests.hooks.conftest import git
 from tests.support.clients import CLAUDE, CODEX, ClaudeCode, Codex
 from tests.support.model import Step
 from tests.support.offline import offline
 from tests.support.s3 import Bucket, running_minio
+from tests.support.sessions import git
 
 CODE = {
     "dates.py": "def parse_week(text):\n    raise NotImplementedError\n",

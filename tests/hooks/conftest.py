@@ -6,12 +6,7 @@ import pytest
 
 from memwiki.install.launcher import write_launcher
 from memwiki_hooks import spool
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.com"]
-    command = ["git", "-C", folder, *identity, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+from tests.support.sessions import git
 
 
 def tool(name, result=None, **arguments):

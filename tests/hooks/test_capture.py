@@ -9,8 +9,9 @@ import pytest
 
 import memwiki_hooks
 from memwiki_hooks import files
-from tests.hooks.conftest import contents, git, tool
+from tests.hooks.conftest import contents, tool
 from tests.hooks.secrets import PASSWORD, TOKEN, leaked
+from tests.support.sessions import git
 
 
 def test_an_event_knows_its_agent_and_place(hook, shop):

@@ -6,7 +6,8 @@ import pytest
 
 from memwiki_hooks import health
 from memwiki_hooks.place import is_excluded
-from tests.hooks.conftest import git, tool
+from tests.hooks.conftest import tool
+from tests.support.sessions import git
 
 
 def read(hook, path):

@@ -5,7 +5,7 @@ import pytest
 from memwiki_hooks.place import locate, place_key
 from memwiki_hooks.repository import normalise_remote
 from memwiki_hooks.settings import Settings
-from tests.hooks.conftest import git
+from tests.support.sessions import git
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hooks.conftest import git
+from tests.support.sessions import git
 from tests.support.tools import REPOSITORY
 
 SOURCES = ("hooks", "compiler", "site")
