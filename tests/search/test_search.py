@@ -225,6 +225,20 @@ def test_the_index_follows_hand_edits_and_equals_a_rebuilt_one(project, home):
         assert index.update() == 1
 
 
+def test_pages_indexed_a_few_at_a_time_score_as_those_indexed_all_at_once(project, home):
+    chance, words = random.Random(7), ["till", "printer", "scanner", "drawer", "receipt"]
+    (project / "notes").mkdir()
+    for number in range(600):
+        (project / "notes" / f"{number}.md").write_text(" ".join(chance.choices(words, k=4)))
+        if number % 50 == 49:
+            followed = ask("search", "--explain", "till receipt")
+
+    shutil.rmtree(home.cache)
+
+    assert followed
+    assert ask("search", "--explain", "till receipt") == followed
+
+
 def test_an_unknown_agent_is_answered_with_those_there_are(project):
     assert "Leave out --agent" in invoke("search", "well", "--agent", "claude").stderr
     Session(Path.cwd()).work("port the CSV exporter")

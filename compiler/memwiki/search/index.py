@@ -26,6 +26,7 @@ INSERT INTO fts (fts, rank) VALUES ('automerge', 12);
 CREATE TABLE counts (term, scope, pages, lines, PRIMARY KEY (term, scope)) WITHOUT ROWID
 """
 _PAGES_PER_BATCH = 500
+_PAGES_WORTH_A_THREAD = 100  # importing the pool takes longer than counting fewer
 _ADD_TEXTS = "INSERT INTO fts (rowid, title, body, entities) SELECT * FROM stems WHERE id > ?"
 _ADD_COUNTS = """
 INSERT INTO counts VALUES (?, ?, ?, ?)
@@ -90,14 +91,17 @@ class SearchIndex:
         for entry in filter(_is_searched, filter(None, map(self.catalog.get, paths))):
             with suppress(OSError, MemwikiError):  # the catalogue names such a page
                 added.append((entry.scope, self._add(entry)))
-        if added:
-            from concurrent.futures import ThreadPoolExecutor  # most searches add nothing
+        if len(added) < _PAGES_WORTH_A_THREAD:
+            tally.count(added, removed=False)
+            self.sql.execute(_ADD_TEXTS, [newest])
+            return
+        from concurrent.futures import ThreadPoolExecutor
 
-            # One statement leaves the interpreter free, so the counting gets a second core.
-            with ThreadPoolExecutor(1) as pool:
-                counting = pool.submit(tally.count, added, removed=False)
-                self.sql.execute(_ADD_TEXTS, [newest])
-            counting.result()
+        # One statement leaves the interpreter free, so the counting gets a second core.
+        with ThreadPoolExecutor(1) as pool:
+            counting = pool.submit(tally.count, added, removed=False)
+            self.sql.execute(_ADD_TEXTS, [newest])
+        counting.result()
 
     def _add(self, entry: Entry) -> Columns:
         page = read_page(self.catalog.home.wiki / entry.path)
