@@ -1,6 +1,5 @@
 """A starting session's quick look at the mirror: two round trips, and no write to the wiki."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from operator import call
 from pathlib import Path
 
 from memwiki.core.config import SyncConfig
+from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
 from memwiki.core.times import day
 from memwiki.sync.connect import Patience, connect
@@ -58,10 +58,10 @@ def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -
 def superseding_fetched(home: Home) -> Iterator[None]:
     """Around an exchange: the mirror is never ahead of it, so earlier copies become obsolete."""
     folder = fetched_folder(home)
-    earlier = {path: _identity(status) for path, status in layout.walk(folder)}
+    earlier = {path: stamp_of(status) for path, status in layout.walk(folder)}
     yield
     for path, status in list(layout.walk(folder)):
-        if earlier.get(path) == _identity(status):
+        if earlier.get(path) == stamp_of(status):
             layout.remove(folder, path)
 
 
@@ -106,7 +106,3 @@ def _is_purged(home: Home, path: str, content: bytes) -> bool:
 
 def _read(path: Path) -> bytes | None:
     return read_regular(str(path), _LARGEST)
-
-
-def _identity(status: os.stat_result) -> tuple[int, int]:
-    return status.st_ino, status.st_mtime_ns
