@@ -11,6 +11,8 @@ from memwiki_hooks.settings import switched_on
 WATCHER_LOCK = "watcher"
 BACKGROUND_LOCK = "background"
 CAUGHT_UP = b"caught up"
+# Marks a process whose environment is an agent's, and so must not steer where data goes.
+UNATTENDED_VARIABLE = "MEMWIKI_UNATTENDED"
 
 
 def lock_path(home: str, name: str) -> str:
@@ -55,5 +57,5 @@ def catch_up(home: str, folder: str, seconds: float) -> bool:
 def _spawn(home: str, arguments: list[str], baton: int) -> int:
     # -E and -P keep the user's repository and PYTHONPATH from supplying our modules.
     command = [sys.executable, "-E", "-P", "-m", "memwiki.pipeline.background", *arguments]
-    env = {**os.environ, "MEMWIKI_HOME": home, "MEMWIKI_DISABLE": "1"}
+    env = {**os.environ, "MEMWIKI_HOME": home, "MEMWIKI_DISABLE": "1", UNATTENDED_VARIABLE: "1"}
     return system.spawn_detached(command, env, baton)

@@ -11,12 +11,14 @@ from memwiki_hooks import agents, files, health, spool, system
 from memwiki_hooks.agents._borrowers import real_sender
 from memwiki_hooks.sanitize import Sanitizer, absolute
 from memwiki_hooks.settings import Settings, UnreadableSettings, switched_on
+from memwiki_hooks.stores import settings_for
 from memwiki_hooks.text import clean, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from memwiki_hooks.agents import Agent
     from memwiki_hooks.observation import Json, Observation
 
 USAGE = """\
@@ -59,7 +61,7 @@ def _run(arguments: list[str]) -> None:
         if dry_run:
             sys.stderr.write(f"Nothing would be stored. {message}\n")
         else:
-            health.report(home, "capture", message)
+            health.report(home, "capture", message, told_once=True, error=error)
 
 
 def _parse(content: bytes) -> Json:
@@ -88,39 +90,60 @@ def handle(home: str, agent_name: str, event: str, payload: Json, *, dry_run: bo
     if not draft.get("session"):
         raise BadCall("the payload names no session")
 
-    settings = Settings(home, may_write=not dry_run)
-    sanitize = Sanitizer(settings)
     cwd = draft["cwd"] = absolute(draft.get("cwd") or os.getcwd(), "")
-    if dry_run and settings.fault:
-        sys.stderr.write(f"Warning: {settings.fault}. Its last valid version applies, if any.\n")
+    settings = settings_for(cwd, home, may_write=not dry_run)
+    sanitize = Sanitizer(settings)
+    if settings.fault and dry_run:
+        sys.stderr.write(f"Warning: {settings.fault}\n")
+    elif settings.fault:
+        health.report(settings.home, "settings", str(settings.fault))
     if agent.reply_holds_remarks and _will_be_transcribed(draft, settings):
         del draft["text"]
     try:
         observation = sanitize(draft)
     except UnreadableSettings as error:
-        if dry_run or draft["kind"] != "start":
+        if dry_run:
             raise
-        health.report(home, "capture", f"nothing is recorded there, because {error}")
-        return agent.warning(health.warning(home))
+        return _report_unreadable(settings, agent, draft, error)
     if observation is None:
         return "Nothing would be stored: it is excluded or has no content.\n" if dry_run else ""
     _add_circumstances(observation, agent.name, sanitize, cwd)
     if dry_run:
         return json.dumps(observation, indent=2) + "\n"
+    return _brief_and_record(settings, agent, event, observation, cwd)
 
-    context = notice = ""
+
+def _report_unreadable(
+    settings: Settings, agent: Agent, draft: Observation, error: UnreadableSettings
+) -> str:
+    message = f"nothing is recorded there, because {error}"
+    where = "" if error is settings.fault else os.path.dirname(error.path)
+    health.report(
+        settings.home, "capture", message, subject=error.path, where=where, file=error.path
+    )
+    return agent.warning(f"memwiki warning: {message}") if draft["kind"] == "start" else ""
+
+
+def _brief_and_record(
+    settings: Settings, agent: Agent, event: str, observation: Observation, cwd: str
+) -> str:
+    home, kind, context, notice = settings.home, observation["kind"], "", ""
     try:
-        if observation["kind"] in ("start", "compaction", *agent.listens_at):
+        if kind in ("start", "compaction", *agent.listens_at):
             from memwiki_hooks.briefing import brief
 
             context, notice = brief(settings, agent, observation, cwd)
     finally:
         fault = _record(home, observation)
-    if fault and context:
-        return agent.reply(event, f"{fault}\n\n{context}", fault)
-    if fault and observation["kind"] == "start":
-        return agent.warning(fault)
-    return agent.reply(event, context, notice) if context else ""
+    if not fault:
+        if kind in ("start", "end") and agent.session_variable and "subagent" not in observation:
+            from memwiki_hooks.succession import note_boundary
+
+            note_boundary(home, observation)
+        return agent.reply(event, context, notice) if context else ""
+    if context or kind in agent.listens_at:
+        return agent.reply(event, f"{fault}\n\n{context}".strip(), f"{notice}\n{fault}".strip())
+    return agent.warning(fault) if kind == "start" else ""
 
 
 def _record(home: str, observation: Observation) -> str:
@@ -128,8 +151,13 @@ def _record(home: str, observation: Observation) -> str:
     try:
         spool.drop(home, observation)
     except OSError as error:
+        import errno
+
         cause = f"{spool.folder(home)} cannot be written: {error.strerror}"
-        health.report(home, "capture", f"an event was lost, because {cause}")
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            health.report_lost_event(home)
+        else:
+            health.report(home, "capture", f"an event was lost, because {cause}", told_once=True)
         return f"memwiki warning: nothing is being recorded, because {cause}."
     if observation["kind"] in spool.CHECKPOINTS:
         from memwiki_hooks.compiler import compile_soon
@@ -141,7 +169,7 @@ def _record(home: str, observation: Observation) -> str:
 def _will_be_transcribed(draft: Observation, settings: Settings) -> bool:
     """Whether this is a turn's end, and the compiler will find its messages one by one."""
     is_readable = draft["kind"] == "reply" and os.path.isfile(draft.get("transcript", ""))
-    return is_readable and settings.value("capture", "transcripts") is not False
+    return is_readable and bool(settings.guards["transcripts"])
 
 
 def _add_circumstances(observation: Observation, agent: str, sanitize: Sanitizer, cwd: str) -> None:

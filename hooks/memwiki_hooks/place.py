@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from memwiki_hooks import files, repository
 from memwiki_hooks.settings import UnreadableSettings, strings
+from memwiki_hooks.text import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ _MARKER_KEYS = {
 
 def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]]]:
     """The place of a folder, and the exclusions in force there as (base folder, pattern)."""
+    if settings.is_private and settings.fault:
+        raise settings.fault
     place: Place = {
         "root": folder,
         "git_dir": "",
@@ -55,7 +58,10 @@ def locate(folder: str, settings: Settings) -> tuple[Place, list[tuple[str, str]
     if named_at and not place["git_dir"]:
         place["root"] = named_at
     place["subproject"] = bool(named_at) and named_at != place["root"]
-    for pattern in settings.strings("capture", "exclude"):
+    store = settings.store_for(folder)
+    if store and os.path.realpath(store) != os.path.realpath(settings.home):
+        exclusions.append(("/", "**"))
+    for pattern in settings.guards["exclude"]:
         # Outside a repository there is no top to count from, so any folder may be it.
         floats = not place["git_dir"] and not pattern.startswith(("/", "~"))
         exclusions.append(
@@ -72,11 +78,15 @@ def place_key(place: Place) -> str:
 
 
 def is_excluded(path: str, exclusions: list[tuple[str, str]]) -> bool:
-    """Match as `.gitignore` does: without a slash at any depth, and all that lies below a match."""
+    """Match as `.gitignore` does: without a slash at any depth, and all that lies below a match.
+
+    Many disks ignore case and Unicode form, so a match with or without them counts.
+    """
     return any(
-        _matches(path + "/", glob.removesuffix("/**") + "/*")
+        _matches(spell(path) + "/", spell(glob).removesuffix("/**") + "/*")
         for base, pattern in exclusions
         for glob in _globs(base, pattern)
+        for spell in ((folded, str) if "[" in glob or "?" in glob else (folded,))
     )
 
 
@@ -127,7 +137,10 @@ def _read_marker(path: str, settings: Settings) -> Json:
     marker = settings.read(path) or {}
     for key, value in marker.items():
         if key not in _MARKER_KEYS:
-            raise UnreadableSettings(path, f"unknown key {key!r}; use {', '.join(_MARKER_KEYS)}")
+            from difflib import get_close_matches
+
+            choices = " or ".join(get_close_matches(key, _MARKER_KEYS) or _MARKER_KEYS)
+            raise UnreadableSettings(path, f"unknown key {key!r}; try {choices}")
         if not _fits(key, value):
             raise UnreadableSettings(path, f"{key} must be {_MARKER_KEYS[key]}")
     return marker

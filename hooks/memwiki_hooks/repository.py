@@ -27,6 +27,17 @@ def git_dirs(folder: str) -> tuple[str, str] | None:
     return own, os.path.realpath(os.path.join(own, _read(own, "commondir")))
 
 
+def main_worktree(path: str) -> str:
+    """The top of the main worktree, if `path` lies in a linked one."""
+    child = "."
+    while child and os.path.isabs(path):
+        if dirs := git_dirs(path):
+            own, shared = dirs
+            return "" if os.path.realpath(own) == shared else shared.removesuffix(f"{os.sep}.git")
+        path, child = os.path.split(path)
+    return ""
+
+
 def head(own: str, shared: str) -> tuple[str, str]:
     """The branch and the commit; either may be empty."""
     pointer = _read(own, "HEAD")

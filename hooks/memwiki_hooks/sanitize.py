@@ -9,7 +9,8 @@ from itertools import islice
 from memwiki_hooks import commands
 from memwiki_hooks.place import is_excluded, locate
 from memwiki_hooks.redaction import Redactor
-from memwiki_hooks.text import clean, clip
+from memwiki_hooks.settings import strings
+from memwiki_hooks.text import clean, clip, filler_spans, without_spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,9 +42,9 @@ class Sanitizer:
         self._redacted_name = lru_cache(1000)(self._redact_name)
         self._stored_path = lru_cache(1000)(self._path_to_store)
         self.redact = Redactor(
-            settings.strings("redact", "patterns"),
-            settings.strings("redact", "allow"),
-            personal=settings.value("redact", "personal") is True,
+            settings.guards["patterns"],
+            strings(settings.value("redact", "allow")),
+            personal=settings.guards["personal"],
         )
 
     def place(self, folder: str) -> Place:
@@ -114,11 +115,15 @@ class Sanitizer:
         if commits := commands.commits_in(safe.get("command", ""), output):
             safe["commits"] = [self.redact(commit, LONGEST_NAME) for commit in commits]
         if "checks" in safe:
-            kept = commands.excerpt(self.redact(output), trouble_lines=10, last_lines=8)
+            trouble_lines, last_lines = 10, 8
         elif safe.get("ok") is False:
-            kept = commands.excerpt(self.redact(output), trouble_lines=1, last_lines=3)
+            trouble_lines, last_lines = 1, 3
         else:
             return
+        output = self.redact(output)
+        kept = commands.excerpt(
+            without_spans(output, filler_spans(output)), trouble_lines, last_lines
+        )
         lines = [line for line in kept.split("\n") if not self._mentions_excluded(line, cwd)]
         safe["output"] = "\n".join(lines)
 

@@ -5,76 +5,105 @@ from __future__ import annotations
 import json
 import os
 
-from memwiki_hooks import files, health
-from memwiki_hooks.text import decode
+from memwiki_hooks import files
+from memwiki_hooks.text import decode, folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from memwiki_hooks.observation import Json
 
 LARGEST_FILE = 200_000
+_CACHE_FORMAT = 2
+_NO_GUARDS: Json = {
+    "transcripts": True,
+    "exclude": [],
+    "patterns": [],
+    "personal": False,
+    "stores": {},
+}
 
 
 class UnreadableSettings(Exception):
-    def __init__(self, path: str, cause: object, last_good: Json | None = None) -> None:
+    def __init__(self, path: str, cause: object) -> None:
         super().__init__(f"{path} is not valid: {cause}")
-        self.last_good = last_good or {}
+        self.path = path
 
 
 class Settings:
     """The TOML files of one data folder, each parsed once per change."""
 
     def __init__(self, home: str, *, may_write: bool = True) -> None:
-        self.home = home
-        self._may_write = may_write
-        self.fault: UnreadableSettings | None = None
-        try:
-            self._config = self.read(os.path.join(home, "config.toml")) or {}
-        except UnreadableSettings as fault:
-            # A typing mistake must neither stop capture nor switch off the user's patterns.
-            self.fault, self._config = fault, fault.last_good
-        if may_write and self.fault:
-            health.report(home, "settings", str(self.fault))
-        elif may_write:
-            health.clear(home, "settings")
+        self.home, self._may_write = home, may_write
+        path = os.path.join(home, "config.toml")
+        parsed = self._cached(path, _parse_config) or {}
+        self.values: Json = parsed.get("values", {})
+        self.broken_sections: list[str] = parsed.get("broken", [])
+        self.syntax_error: str = parsed.get("error", "")
+        self.fault = UnreadableSettings(path, self.syntax_error) if self.syntax_error else None
+        # Nothing may be recorded while a privacy setting cannot be read.
+        self.is_private = parsed.get("guards", _NO_GUARDS) is None
+        self.guards: Json = parsed.get("guards") or _NO_GUARDS | {"transcripts": not parsed}
 
     def value(self, section: str, key: str) -> Any:
-        table = self._config.get(section)
+        table = self.values.get(section)
         return table.get(key) if isinstance(table, dict) else None
-
-    def strings(self, section: str, key: str) -> list[str]:
-        return strings(self.value(section, key))
 
     @property
     def has_remote(self) -> bool:
         return bool(os.environ.get("MEMWIKI_REMOTE", self.value("sync", "remote")))
 
+    def store_for(self, path: str) -> str:
+        """The data folder that the nearest rule under [stores] gives a path. Empty if none does."""
+        nearest, store = "", ""
+        for written, target in self.guards["stores"].items():
+            folder = folded(os.path.realpath(os.path.expanduser(written))).rstrip("/") + "/"
+            if len(folder) > len(nearest) and folded(f"{path}/").startswith(folder):
+                nearest, store = folder, os.path.abspath(os.path.expanduser(target))
+        if self.guards["stores"] and not store:
+            from memwiki_hooks.repository import main_worktree
+
+            main = main_worktree(path)
+            return self.store_for(main) if main else ""
+        return store
+
     def read(self, path: str) -> Json | None:
+        """A marker's content, or None if there is no such file."""
+        try:
+            return self._cached(path, _parse_marker)
+        except (ValueError, RecursionError) as error:
+            raise UnreadableSettings(path, error) from None
+
+    def _cached(self, path: str, parse: Callable[[str], Json]) -> Json | None:
         content = files.read_regular(path, LARGEST_FILE)
         if content is None:
             return None
-        source = decode(content)
+        key = [_CACHE_FORMAT, source := decode(content)]
         cache = os.path.join(self.home, "cache", "toml", files.tag(path) + ".json")
-        cached = files.read_json(cache)
-        if not (isinstance(cached, dict) and isinstance(cached.get("parsed"), dict)):
-            cached = {}
-        elif cached.get("source") == source:
-            return dict(cached["parsed"])
-
-        import tomllib
-
-        try:
-            parsed: Json = json.loads(json.dumps(tomllib.loads(source), default=str))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UnreadableSettings(path, error, cached.get("parsed")) from None
+        cached = files.read_json(cache, "result")
+        if cached.get("key") == key:
+            return dict(cached["result"])
+        result: Json = json.loads(json.dumps(parse(source), default=str))
         if self._may_write:
             try:  # noqa: SIM105
-                files.write_json(cache, {"source": source, "parsed": parsed})
+                files.write_json(cache, {"key": key, "result": result})
             except OSError:
                 pass
-        return parsed
+        return result
+
+
+def _parse_config(source: str) -> Json:
+    from memwiki_hooks.config_file import parse_config
+
+    return parse_config(source)
+
+
+def _parse_marker(source: str) -> Json:
+    import tomllib
+
+    return tomllib.loads(source)
 
 
 def strings(value: object) -> list[str]:

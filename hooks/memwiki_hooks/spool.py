@@ -24,8 +24,20 @@ def folder(home: str, part: str = "new") -> str:
     return os.path.join(home, "spool", part)
 
 
-def new_id() -> str:
-    return f"{time.time_ns():020d}-{os.urandom(4).hex()}"
+def new_id(nanoseconds: int = 0) -> str:
+    return f"{nanoseconds or time.time_ns():020d}-{os.urandom(4).hex()}"
+
+
+def _next_moment(home: str) -> int:
+    """The time, but later than that of any earlier event even if the clock has been set back."""
+    clock = folder(home, "clock")
+    last = files.modified_ns(clock)
+    if not last:
+        files.make_folder(os.path.dirname(clock))
+        open(clock, "ab").close()
+    moment = max(time.time_ns(), last + 1000)
+    os.utime(clock, ns=(moment, moment))
+    return moment
 
 
 def session_key(agent: str, session: str) -> str:
@@ -36,7 +48,7 @@ def session_key(agent: str, session: str) -> str:
 
 
 def drop(home: str, observation: Observation) -> None:
-    unique = new_id()
+    unique = new_id(_next_moment(home))
     observation.setdefault("id", unique)
     name = f"{unique}.{_tag(observation['place'])}.{observation['kind']}.json"
     draft = os.path.join(folder(home, "tmp"), name)

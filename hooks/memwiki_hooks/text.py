@@ -6,8 +6,9 @@ import re
 
 GAP = " […] "
 
+_COLOUR = r"\[[0-?]{0,40}[ -/]{0,2}[@-~]"
 _ESCAPES = (
-    r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033)\[[0-?]{0,40}[ -/]{0,2}[@-~]"  # colours, also once escaped
+    rf"\x1b{_COLOUR}"
     r"|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"  # titles and links
     r"|\x1b[()][0-9A-Z]"
 )
@@ -15,6 +16,8 @@ _INVISIBLE = (
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
     "|(?<=[!-~])[\u200c-\u200f]+"  # emoji and some scripts need these, ASCII never does
 )
+# A colour code as JSON or source code spells it. In a program's output it is noise; in prose, text.
+_SPELT_COLOUR = rf"\\(?:u001[bB]|x1[bB]|033){_COLOUR}"
 
 
 def decode(content: bytes) -> str:
@@ -35,15 +38,40 @@ def decode(content: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """Drop what could hide a secret from the redactor, or steer a terminal."""
-    if "\x1b" in text or "\\u001" in text or "\\x1" in text or "\\033" in text:
-        text = re.sub(_ESCAPES, "", text)
-    if text.replace("\n", "").replace("\t", "").isprintable():
+    """Drop what is invisible, or could steer a terminal."""
+    if _is_printable(text):
         return text
+    text = re.sub(_ESCAPES, "", text) if "\x1b" in text else text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     for line_end in ("\r\n", "\r", "\u2028", "\u2029"):
         text = text.replace(line_end, "\n")
     return re.sub(_INVISIBLE, "", text)
+
+
+def filler_spans(text: str) -> list[tuple[int, int]]:
+    """Where invisible characters and colour codes stand, which can split a secret in two."""
+    is_spelt = "\\u001" in text or "\\x1" in text or "\\033" in text
+    if _is_printable(text) and not is_spelt:
+        return []
+    return [found.span() for found in re.finditer(f"{_SPELT_COLOUR}|{_ESCAPES}|{_INVISIBLE}", text)]
+
+
+def without_spans(text: str, spans: list[tuple[int, int]]) -> str:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _is_printable(text: str) -> bool:
+    return text.replace("\n", "").replace("\t", "").isprintable()
+
+
+def folded(name: str) -> str:
+    """One spelling for the names that a disk may take for the same."""
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", normalize("NFD", name).casefold())
 
 
 def clip(text: str, limit: int) -> str:

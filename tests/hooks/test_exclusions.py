@@ -139,3 +139,21 @@ def test_a_damaged_cache_of_parsed_files_is_ignored(hook, home, shop, damage):
     cache.write_text(damage)
     assert hook.send("Stop") is None
     assert health.problems(hook.home) == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("secrets/", "Secrets/key"),
+        ("*.PEM", "a.pem"),
+        ("caf\u00e9/", "cafe\u0301/menu"),
+        ("cafe\u0301/", "CAF\u00c9/menu"),
+        ("caf?/", "cafe\u0301/menu"),
+        ("[!a-z]*.txt", "Notes.txt"),
+    ],
+)
+def test_an_exclusion_holds_for_every_spelling_that_a_disk_may_take(hook, shop, pattern, path):
+    (shop / ".memwiki.toml").write_text(f'exclude = ["{pattern}"]')
+    assert read(hook, path) is None
+    assert hook.send("PostToolUse", **tool("Bash", command=f"cat {path}")) is None
+    assert read(hook, "a.py")

@@ -349,3 +349,21 @@ def test_hostile_text_takes_no_more_than_linear_time():
         check=True,
     )
     assert [int(length) <= 80 for length in done.stdout.split()] == [True] * len(HOSTILE)
+
+
+@pytest.mark.parametrize(
+    ("user", "rest"),
+    [
+        ("abc123", "o1.ingest.sentry.io/42"),
+        ("examplePublicKey", "o0.ingest.example.org/0"),
+        ("9f86d081884c", "errors.example.org/7"),
+        ("x7Kq2mZ", "git.example.org/team/shop.git"),
+    ],
+)
+def test_a_key_in_the_user_part_of_an_address_is_masked(user, rest):
+    assert Redactor()(f"Use https://{user}@{rest}") == f"Use https://[REDACTED]@{rest}"
+
+
+@pytest.mark.parametrize("user", ["git", "postgres", "ec2-user", "dev2", "first.last", "$TOKEN"])
+def test_a_name_in_the_user_part_of_an_address_stays(user):
+    assert Redactor()(text := f"ssh://{user}@example.org/shop") == text

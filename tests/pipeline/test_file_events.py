@@ -7,7 +7,6 @@ import pytest
 from watchdog import events
 from watchdog.observers import Observer
 
-from memwiki.core.config import load_config
 from memwiki.pipeline.watcher import Watcher
 
 
@@ -19,7 +18,7 @@ def said():
 @pytest.fixture
 def watcher(home, said):
     home.create()
-    return Watcher(home, load_config(home), said.append, site=False)
+    return Watcher(home, said.append, site=False)
 
 
 def assert_an_edit_is_noticed(watcher):

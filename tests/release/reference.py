@@ -23,13 +23,23 @@ with `zsh_source` or `fish_source` for those shells.
 
 | Variable | Effect |
 |---|---|
-| `MEMWIKI_HOME` | The data folder |
-| `MEMWIKI_REMOTE`, `AWS_ENDPOINT_URL`, `AWS_PROFILE` | Override `[sync]` |
+| `MEMWIKI_HOME` | The data folder. Not every agent hands it to its hooks, so \
+[keep stores apart by a rule](privacy.md#keep-stores-apart) |
+| `MEMWIKI_REMOTE`, `AWS_ENDPOINT_URL`, `AWS_PROFILE` | Override `[sync]` in commands \
+run by hand. See [which variables count](sync.md#which-variables-count) |
 | `MEMWIKI_AUTOCOMPILE=0` | Hooks and commands start no detached compile |
 | `MEMWIKI_DISABLE=1` | Hooks do nothing |
 | `MEMWIKI_LLM_PROVIDER` | Overrides `[llm] provider` |
 | `MEMWIKI_AUTH_TOKEN`, `MEMWIKI_OAUTH_CLIENT_SECRET` | The gateway's secrets |
 | `NO_COLOR` | No colours, as in a pipe |
+"""
+STORES = """\
+Folders whose sessions go to another data folder. See [privacy.md](privacy.md#keep-stores-apart).
+
+```toml
+[stores]
+# "~/work/client" = "~/memwiki-client"
+```
 """
 
 
@@ -48,7 +58,8 @@ def commands(group=memwiki, parent=None, names=None):
 def settings(section=Config, prefix=""):
     """Each section's name and docstring, and its settings with their defaults and comments."""
     comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(section)))
-    values = {field.name: getattr(section(), field.name) for field in dataclasses.fields(section)}
+    fields = [field for field in dataclasses.fields(section) if field.compare]
+    values = {field.name: getattr(section(), field.name) for field in fields}
     if comments:
         own = {name: it for name, it in values.items() if not dataclasses.is_dataclass(it)}
         yield prefix[:-1], section.__doc__, [(name, it, comments[name]) for name, it in own.items()]
@@ -75,6 +86,7 @@ def reference():
         ]
         parts.append(re.sub(r"(\w+\.md)", r"[\1](\1)", summary))
         parts.append("\n".join(["```toml", f"[{name}]", *lines, "```"]))
+    parts.append(STORES.rstrip())
     return "\n\n".join(parts) + "\n"
 
 

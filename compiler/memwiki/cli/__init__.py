@@ -14,6 +14,8 @@ from typing import Any
 import click
 
 from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
+from memwiki.core.notices import showing_notices
+from memwiki_hooks.text import clean
 
 SECTIONS = {
     "Get started": [
@@ -79,11 +81,28 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with showing_notices(_show_notice):
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when `head` has seen enough
         except (MemwikiError, OSError) as error:
             raise click.ClickException(explain(error)) from None
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            _log_crash(ctx, error)
+            raise
+
+
+def _show_notice(line: str) -> None:
+    click.echo(clean(line), err=True)
+
+
+def _log_crash(ctx: click.Context, error: Exception) -> None:
+    from memwiki_hooks.log import log_error
+    from memwiki_hooks.system import data_folder
+
+    log_error(data_folder(), f"memwiki {ctx.invoked_subcommand} crashed", error)
 
 
 def _healing(command: click.Command) -> click.Command:

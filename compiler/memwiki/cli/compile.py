@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 import click
 
@@ -60,20 +61,36 @@ def _once(home: Home, *, site: bool, rebuild: bool) -> None:
 
 
 def _watch(home: Home, *, site: bool, serve: bool, port: int | None) -> None:
-    from memwiki.core.config import load_config
+    from memwiki.cli._output import Output
+    from memwiki.core.config import tolerant_config
+    from memwiki.core.notices import showing_notices
+    from memwiki.core.restart import restart
+    from memwiki.install.service import rotate_log
     from memwiki.pipeline.watcher import Watcher
 
-    config = load_config(home)
-    watcher = Watcher(home, config, lambda line: say(f"{time.strftime('%X')} {line}"), site=site)
+    output, reason, same_port = Output(), "", []
+
+    def report(line: str) -> None:
+        output.say(f"{time.strftime('%X')} {line}")
+        rotate_log()
+
+    rotate_log()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with suppress(KeyboardInterrupt), showing_notices(report), ExitStack() as stack:
+        watcher = Watcher(home, report, site=site)
         stack.enter_context(watcher.alone())
         if serve:
             from memwiki.publish.server import serving
 
-            url = stack.enter_context(serving(home, config.site.port if port is None else port))
-            say(f"Serving the wiki at {url}")
-        say(f"Watching {home}. Press Ctrl-C to stop.")
+            wanted = tolerant_config(home).site.port if port is None else port
+            url = stack.enter_context(serving(home, wanted))
+            same_port = ["--port", str(urlsplit(url).port)] if port == 0 else []
+            output.say(f"Serving the wiki at {url}")
+        output.say(f"Watching {home}. Press Ctrl-C to stop.")
         if not any(home.wiki.glob("projects/*")):
-            say("The wiki is empty so far. `memwiki demo` shows what it will look like.")
-        watcher.run()
+            output.say("The wiki is empty so far. `memwiki demo` shows what it will look like.")
+        reason = watcher.run()
+        report(f"Restarting, because {reason}.")
+    output.flush()
+    if reason:
+        restart(same_port)

@@ -13,6 +13,7 @@ from memwiki.cli._shared import json_option, open_workspace, print_json, since
 from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki_hooks import agents, files, spool
+from memwiki_hooks.log import error_log
 from memwiki_hooks.text import clean, counted
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _OVERDUE_SECONDS = 600
 _LEAST_FREE_BYTES = 10_000_000
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
 _REMEDIES = {
-    "capture": "This clears after a day. `memwiki-hook AGENT --dry-run` tries a payload.",
+    "capture": "`memwiki-hook AGENT --dry-run` tries a payload.",
     "sync": "Then run `memwiki sync`.",
 }
 
@@ -58,7 +59,7 @@ def _examine(home: Home) -> Iterator[Finding]:
     from memwiki.ledger.captures import last_captures
     from memwiki.pipeline.overview import overview
 
-    yield from _agents(home, last_captures(home))
+    yield from _agents(Home.installed(), last_captures(home))
     yield from _folders(home)
     yield from _spool(home)
     try:
@@ -137,6 +138,8 @@ def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
             message = f"{problem['stage']}, {since(problem['at'])}: {problem['message']}"
             remedy = _REMEDIES.get(problem["stage"], "Mend that, then run `memwiki compile`.")
             yield Finding("fail", "Last error", message, remedy)
+    if os.path.exists(log := error_log(state["data_dir"])):
+        yield Finding("ok", "Error log", f"{log}, to attach to a bug report")
     for problem in state["unreadable"]:
         yield Finding("fail", "Page", problem)
     for path in state["conflicts"]:

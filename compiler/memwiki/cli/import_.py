@@ -48,6 +48,10 @@ def run(files: list[Path], project: str | None = None, *, named: bool = False) -
     compile_soon(str(home))
     counts = {
         "{} had nothing new or nothing to keep.": (result.unchanged, "file"),
+        "Left out {} of another data folder; run this in their own folder.": (
+            result.elsewhere,
+            "file",
+        ),
         "Skipped {} of an unknown kind or cut short.": (result.skipped_lines, "line"),
         "Left out {} with no session.": (0 if named else len(result.rejected), "file"),
     }

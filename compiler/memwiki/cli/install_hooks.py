@@ -41,7 +41,7 @@ def command(names: tuple[str, ...], apply: bool) -> None:
     from memwiki.core.home import Home
     from memwiki.install import dialogue, integrations
 
-    home = Home.open()
+    home = Home.installed()
     chosen = [integrations.hooks_of(home, it) for it in agents.known_agents() if it.name in names]
     if not dialogue.install_all(home, chosen, apply=apply):
         raise SystemExit(1)

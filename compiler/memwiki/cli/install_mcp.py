@@ -26,7 +26,7 @@ def command(names: tuple[str, ...], apply: bool) -> None:
     from memwiki.core.home import Home
     from memwiki.install import dialogue, integrations
 
-    home = Home.open()
+    home = Home.installed()
     chosen = [integrations.mcp_of(home, _CLIENTS[name]) for name in dict.fromkeys(names)]
     if not dialogue.install_all(home, chosen, apply=apply):
         raise SystemExit(1)

@@ -14,10 +14,11 @@ def command(client: str, print_rules: bool) -> None:
     Agents start this themselves, once `memwiki install-mcp` has registered it.
     """
     from memwiki.core.config import load_config
+    from memwiki.core.routes import unattended
     from memwiki.tools.server import local_server, rules
 
-    config = load_config(Home.open())
     if print_rules:
-        click.echo(rules(config), nl=False)
+        click.echo(rules(load_config(Home.open())), nl=False)
     else:
-        local_server(config, client).run()
+        with unattended():
+            local_server(load_config(Home.open()), client).run()

@@ -20,7 +20,7 @@ def command(url: str | None, as_json: bool) -> None:
     from memwiki.sync.remote import parse_remote
 
     if url is None:
-        config = load_config(Home.open()).sync
+        config = load_config(Home.open(), needs="sync").sync
         problems = probe(config)
     else:
         problems = probe_gateway(url)

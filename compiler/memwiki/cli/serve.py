@@ -25,13 +25,18 @@ def command(host: str, port: int, allow_anyone: bool) -> None:
     other address it needs one from the start. See `memwiki token`.
     """
     from memwiki.core.config import load_config
+    from memwiki.core.restart import Staleness, restart
     from memwiki.gateway.server import listening
     from memwiki_hooks.compiler import compile_soon
 
     home = Home.open()
-    with listening(home, load_config(home), host, port, allow_anyone=allow_anyone) as gateway:
+    staleness, config, reason = Staleness(home), load_config(home, needs="gateway"), ""
+    with listening(home, config, host, port, allow_anyone=allow_anyone) as gateway:
         compile_soon(str(home))  # so that the site is there, and current
         click.echo(f"Serving {gateway.url}/ with the API at /api/v1 and MCP at /mcp")
         click.echo("\n".join(gateway.notices), err=True)
         with suppress(KeyboardInterrupt):
-            gateway.run()
+            reason = gateway.run(staleness)
+    if reason:
+        click.echo(f"Restarting, because {reason}.", err=True)
+        restart(["--port", gateway.url.rpartition(":")[2]] if port == 0 else [])

@@ -19,19 +19,20 @@ def command(remote: str | None, endpoint: str | None, profile: str | None, yes: 
 
     Run it again whenever you like: after moving or reinstalling memwiki, it repairs both.
     """
-    from memwiki.core.config import load_config
+    from memwiki.core.config import keep_routes, load_config
     from memwiki.install import dialogue
     from memwiki.install.integrations import is_present
     from memwiki.install.launcher import write_launcher
     from memwiki_hooks import agents
 
-    home = Home.open()
-    load_config(home)  # a mistake in it is reported before anything changes
+    home, store = Home.installed(), Home.open()
+    load_config(store)  # a mistake in it is reported before anything changes
     given = {"remote": remote, "endpoint": endpoint, "profile": profile}
     if settings := {name: value.strip() for name, value in given.items() if value is not None}:
-        _store_sync_settings(home, settings)
+        _store_sync_settings(store, settings)
+    keep_routes(store, replace_sync=bool(settings))
     write_launcher(home)
-    click.echo(f"The data folder is {home}.")
+    click.echo(f"The data folder is {store}.")
 
     present = [client for client in agents.known_clients() if is_present(client)]
     if not present:

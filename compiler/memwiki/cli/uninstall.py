@@ -21,7 +21,7 @@ def command(names: tuple[str, ...], apply: bool) -> None:
     from memwiki.core.home import Home
     from memwiki.install import dialogue, service
 
-    home = Home.open()
+    home = Home.installed()
     chosen = [client for client in agents.known_clients() if client.name in names or not names]
     succeeded = dialogue.uninstall_all(home, chosen, apply=apply)
     if apply and home.root.exists():

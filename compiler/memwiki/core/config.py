@@ -1,156 +1,40 @@
-"""`config.toml`, checked strictly: a misspelt setting must not pass for a default.
-
-The docstrings and comments of the sections go into docs/reference.md.
-"""
+"""Reading and writing `config.toml`. A mistake is named, and costs as little as is safe."""
 
 import dataclasses
 import os
 import re
-import tomllib
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
-from memwiki_hooks import health, system
-from memwiki_hooks.briefing.wrap_up import DEFAULT_WORDS
+from memwiki.core.notices import notify
+from memwiki.core.routes import Route, is_unattended
+from memwiki.core.settings import (
+    CaptureConfig,
+    Config,
+    GatewayConfig,
+    LlmConfig,
+    OAuthConfig,
+    SlotsConfig,
+    SyncConfig,
+    VectorsConfig,
+)
+from memwiki_hooks import health
+from memwiki_hooks.settings import Settings
 from memwiki_hooks.text import decode
 
-
-@dataclass(frozen=True)
-class MachineConfig:
-    """This machine."""
-
-    name: str = field(
-        default_factory=system.host_name
-    )  # Shown on its sessions. By default the host name
-
-
-@dataclass(frozen=True)
-class CaptureConfig:
-    """What is recorded. See privacy.md."""
-
-    transcripts: bool = True  # Read agents' transcripts for what hooks do not carry
-    exclude: tuple[str, ...] = ()  # Paths to leave out in every project
-
-
-@dataclass(frozen=True)
-class RedactConfig:
-    """What is masked. See privacy.md."""
-
-    patterns: tuple[str, ...] = ()  # Further regular expressions to mask
-    allow: tuple[str, ...] = ()  # Suspected secrets that match one are kept
-    personal: bool = False  # Also mask e-mail addresses and phone numbers
-
-
-@dataclass(frozen=True)
-class SyncConfig:
-    """The remote. See sync.md."""
-
-    remote: str = ""  # s3://BUCKET/PREFIX or file:///FOLDER
-    endpoint: str = ""  # The address of an S3 server other than AWS
-    profile: str = ""  # The AWS profile that holds the keys
-    read_only: bool = False  # Only pull
-
-
-@dataclass(frozen=True)
-class WorkstreamsConfig:
-    """Work that several agents continue. See workstreams.md."""
-
-    sync: bool = False  # Put their events into the wiki, and so onto the remote
-
-
-@dataclass(frozen=True)
-class SiteConfig:
-    """The static site. See site.md."""
-
-    port: int = 8765  # For `compile --serve`
-    upload: bool = False  # Keep a copy of the site in the bucket
-
-
-@dataclass(frozen=True)
-class OAuthConfig:
-    """Sign-in for chat clients. See gateway.md."""
-
-    issuer: str = ""  # Your OpenID Connect provider
-    client_id: str = ""  # memwiki's client there
-    allow: tuple[str, ...] = ()  # Who may sign in: addresses, or sub:ID
-    projects: tuple[str, ...] = ()  # What they see. Empty means all
-    tools: tuple[str, ...] = ("read",)  # What they may do
-
-
-@dataclass(frozen=True)
-class GatewayConfig:
-    """The HTTP gateway. See gateway.md."""
-
-    url: str = ""  # Its public address, for OAuth
-    oauth: OAuthConfig = field(default_factory=OAuthConfig)
-
-
-@dataclass(frozen=True)
-class SlotsConfig:
-    """Personal working notes. See pages.md."""
-
-    operator: str = ""  # Whose slots go into briefings here
-
-
-@dataclass(frozen=True)
-class McpConfig:
-    """Agents' tools. See pages.md."""
-
-    tools: tuple[str, ...] = ("read", "write")  # Tools, or the groups read and write
-    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Own lists, by agent
-    wrap_up: tuple[str, ...] = DEFAULT_WORDS  # The words that end a piece of work
-
-
-@dataclass(frozen=True)
-class LlmConfig:
-    """The optional model. See llm.md."""
-
-    provider: str = ""  # "anthropic" turns it on
-    model: str = "claude-haiku-4-5"  # Its name
-    base_url: str = ""  # Another server with the same API
-    key_file: str = ""  # A file that holds the key
-    daily_tokens: int = 500_000  # The cap for each machine
-    timeout_seconds: int = 120  # For a whole request
-    improve: bool = True  # Ask for proposals
-    require_approval: bool = False  # Hold every proposal
-    skip_projects: tuple[str, ...] = ()  # Projects whose text is never sent
-
-    def __post_init__(self) -> None:
-        if self.provider not in ("", "anthropic"):
-            raise ValueError('llm.provider must be "anthropic", which serves local models too')
-        if self.base_url and not re.match(r"https?://[^/\s]", self.base_url):
-            raise ValueError("llm.base_url must start with http:// or https://")
-        if self.daily_tokens < 0 or self.timeout_seconds < 1:
-            raise ValueError("llm.daily_tokens and llm.timeout_seconds must be positive")
-
-
-@dataclass(frozen=True)
-class VectorsConfig:
-    """Search by meaning. See llm.md."""
-
-    enabled: bool = False  # Needs the extra `vectors`
-    model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hub, or a folder
-
-
-@dataclass(frozen=True)
-class Config:
-    """All settings."""
-
-    machine: MachineConfig = field(default_factory=MachineConfig)
-    capture: CaptureConfig = field(default_factory=CaptureConfig)
-    redact: RedactConfig = field(default_factory=RedactConfig)
-    sync: SyncConfig = field(default_factory=SyncConfig)
-    workstreams: WorkstreamsConfig = field(default_factory=WorkstreamsConfig)
-    site: SiteConfig = field(default_factory=SiteConfig)
-    gateway: GatewayConfig = field(default_factory=GatewayConfig)
-    mcp: McpConfig = field(default_factory=McpConfig)
-    slots: SlotsConfig = field(default_factory=SlotsConfig)
-    llm: LlmConfig = field(default_factory=LlmConfig)
-    vectors: VectorsConfig = field(default_factory=VectorsConfig)
-
+__all__ = [
+    "Config",
+    "GatewayConfig",
+    "LlmConfig",
+    "OAuthConfig",
+    "SlotsConfig",
+    "SyncConfig",
+    "VectorsConfig",
+]
 
 _WANTED = {
     bool: "true or false",
@@ -159,36 +43,42 @@ _WANTED = {
     tuple: "a list of texts",
     dict: "a section with a list of texts for each name",
 }
+# The defaults of these sections may send more, or elsewhere, than a mistyped setting asked for.
+_WHILE_MISTAKEN = {
+    "sync": "Nothing is synced",
+    "llm": "The LLM is off",
+    "mcp": "Agents get no tools",
+    "gateway": "The gateway does not start",
+}
 
 
-def load_config(home: Home) -> Config:
-    """The file's settings, with the environment's on top."""
-    try:
-        config: Config = _overlay(Config(), tomllib.loads(_source(home)), "")
-        for pattern in config.redact.patterns + config.redact.allow:
-            re.compile(pattern)
-    except re.error as error:
-        cause = f"{error.pattern!r} under [redact] is no regular expression: {error}"
-        raise _invalid(home, cause) from None
-    except (ValueError, RecursionError) as error:
-        raise _invalid(home, error) from None
-    sync = dataclasses.replace(
-        config.sync,
-        remote=os.environ.get("MEMWIKI_REMOTE", config.sync.remote),
-        endpoint=os.environ.get("AWS_ENDPOINT_URL") or config.sync.endpoint,
-        profile=os.environ.get("AWS_PROFILE") or config.sync.profile,
-    )
-    return dataclasses.replace(config, sync=sync, llm=_with_provider(config.llm))
+class Fault(NamedTuple):
+    cause: str
+    meant: str  # the setting or section that it is about, if that can be told
+    is_unknown_key: bool = False
+
+    @property
+    def section(self) -> str:
+        return self.meant.partition(".")[0]
+
+
+def load_config(home: Home, *, needs: str = "") -> Config:
+    """For a command. It warns of an unknown key, unless that is in the section which it `needs`."""
+    config, faults = _read(home)
+    for fault in faults:
+        is_needed = bool(needs) and fault.section == needs
+        if is_needed or not (fault.is_unknown_key or is_unattended()):
+            raise MemwikiError(_message(home, fault))
+        notify(f"Warning: {_message(home, fault)}")
+    return config
 
 
 def tolerant_config(home: Home) -> Config:
-    """For work that a typing mistake must not stop. Meanwhile less is read, and nothing is sent."""
-    try:
-        config = load_config(home)
-    except MemwikiError as error:
-        health.report(str(home), "settings", str(error))
-        return Config(capture=CaptureConfig(transcripts=False))
-    health.clear(str(home), "settings")
+    """For work that no mistake may stop. The next session start is told of it."""
+    config, faults = _read(home)
+    for fault in faults[:1]:
+        health.report(str(home), "settings", _message(home, fault))
+        notify(f"Warning: {_message(home, fault)}")
     return config
 
 
@@ -197,50 +87,134 @@ def save_settings(home: Home, section: str, values: dict[str, Any]) -> None:
     import tomlkit
 
     load_config(home)
-    document = tomlkit.parse(_source(home))
+    exists = home.config_file.exists()
+    document = tomlkit.parse(decode(home.config_file.read_bytes()) if exists else "")
     document.setdefault(section, tomlkit.table()).update(values)
     home.create()
     write_atomically(home.config_file.resolve(), tomlkit.dumps(document))
 
 
-def _with_provider(llm: LlmConfig) -> LlmConfig:
-    chosen = os.environ.get("MEMWIKI_LLM_PROVIDER", "").strip().lower() or llm.provider
+def keep_routes(home: Home, *, replace_sync: bool) -> None:
+    """Take this shell's variables for the way to the model, and to a remote that has none yet."""
+    config, _ = _read(home, overrides=False)
+    if config.sync.remote:
+        route = Route.find(home, "sync", _sync_setting(config.sync), afresh=replace_sync)
+        if route.kept is None:
+            route.keep(is_proven=False)
+    if config.llm.provider and not is_unattended():
+        Route.find(home, "llm", _llm_setting(config.llm)).keep(is_proven=False)
+
+
+def _read(home: Home, *, overrides: bool = True) -> tuple[Config, list[Fault]]:
+    settings = Settings(str(home))
+    faults = [
+        Fault(settings.syntax_error, (re.findall(r"\w+", text) or [""])[0])
+        for text in settings.broken_sections or [""] * bool(settings.fault)
+    ]
+    config: Config = _overlay(Config(), settings.values, "", faults)
+    guards = settings.guards
+    config = replace(config, capture=CaptureConfig(guards["transcripts"], tuple(guards["exclude"])))
+    if overrides:
+        config = replace(config, sync=_routed_sync(home, config.sync))
+        config = replace(config, llm=_routed_llm(home, config.llm))
+    mistaken = {fault.section for fault in faults}
+    closed = {
+        "sync": SyncConfig(),
+        "llm": LlmConfig(),
+        "mcp": replace(config.mcp, tools=(), agents={}),
+    }
+    return replace(config, **{name: closed[name] for name in mistaken & closed.keys()}), faults  # type: ignore[arg-type]
+
+
+def _routed_sync(home: Home, stored: SyncConfig) -> SyncConfig:
+    """MEMWIKI_REMOTE comes with the variables beside it. A stored remote has a route of its own."""
+    route = None
+    if "MEMWIKI_REMOTE" not in os.environ and stored.remote:
+        route = Route.find(home, "sync", _sync_setting(stored))
+    overrides = {} if route and is_unattended() else os.environ
+    sync = replace(
+        stored,
+        remote=os.environ.get("MEMWIKI_REMOTE", stored.remote),
+        endpoint=overrides.get("AWS_ENDPOINT_URL") or stored.endpoint,
+        profile=overrides.get("AWS_PROFILE") or stored.profile,
+    )
+    given = zip(_sync_setting(stored), _sync_setting(sync), strict=True)
+    is_overridden = any(written and written != used for written, used in given)
+    route = route or Route.as_inherited(home, "sync")
+    return replace(sync, route=replace(route, is_overridden=is_overridden))
+
+
+def _routed_llm(home: Home, llm: LlmConfig) -> LlmConfig:
+    chosen = os.environ.get("MEMWIKI_LLM_PROVIDER", "").strip().lower()
     if chosen not in ("", "off", "none", "anthropic"):
         raise MemwikiError(f"MEMWIKI_LLM_PROVIDER is {chosen!r}. Set it to anthropic or off.")
-    return dataclasses.replace(llm, provider=chosen if chosen == "anthropic" else "")
+    if chosen or not llm.provider:
+        return replace(llm, provider=chosen if chosen == "anthropic" else "")
+    return replace(llm, route=Route.find(home, "llm", _llm_setting(llm)))
 
 
-def _source(home: Home) -> str:
-    try:
-        return decode(home.config_file.read_bytes())
-    except FileNotFoundError:
-        return ""
+def _sync_setting(sync: SyncConfig) -> list[str]:
+    return [sync.remote, sync.endpoint, sync.profile]
 
 
-def _invalid(home: Home, cause: object) -> MemwikiError:
-    return MemwikiError(f"{home.config_file} is not valid: {cause}. Correct that line.")
+def _llm_setting(llm: LlmConfig) -> list[str]:
+    return [llm.provider, llm.base_url, llm.key_file]
 
 
-def _overlay(default: Any, given: Any, name: str) -> Any:
-    """`given`, checked against the shape of `default`, which also fills its gaps."""
-    if dataclasses.is_dataclass(default) and not isinstance(default, type):
-        if not isinstance(given, dict):
-            raise ValueError(f"{name} must be a section, written [{name}]")
-        known = [entry.name for entry in dataclasses.fields(default)]
-        prefix = f"{name}." if name else ""
-        for key in given.keys() - known:
-            from difflib import get_close_matches
+def _message(home: Home, fault: Fault) -> str:
+    effect = _WHILE_MISTAKEN.get(fault.section)
+    remedy = f"{effect} until you correct that line." if effect else "Correct that line."
+    return f"{home.config_file} is not valid: {fault.cause}. {remedy}"
 
-            choices = " or ".join(prefix + near for near in get_close_matches(key, known) or known)
-            raise ValueError(f"unknown setting {prefix}{key} (try {choices})")
-        values = {key: _overlay(getattr(default, key), given[key], prefix + key) for key in given}
-        return dataclasses.replace(default, **values)
+
+def _overlay(default: Any, given: Any, name: str, faults: list[Fault]) -> Any:
+    """`given`, checked against the shape of `default`, which stands in for gaps and mistakes."""
+    if dataclasses.is_dataclass(default) and isinstance(given, dict):
+        known, prefix = dict(_fields(default)), f"{name}." if name else ""
+        faults += [_unknown(prefix + key) for key in given if key not in known]
+        values = {
+            key: _overlay(known[key], value, prefix + key, faults)
+            for key, value in given.items()
+            if key in known
+        }
+        try:
+            return replace(default, **values)  # type: ignore[type-var]
+        except ValueError as error:
+            faults.append(Fault(str(error), name))
+            return default
     if isinstance(default, dict) and isinstance(given, dict):
-        return {key: _overlay((), given[key], f"{name}.{key}") for key in given}
-    if isinstance(default, tuple):
-        texts = given if isinstance(given, list) else [given]
-        if all(isinstance(text, str) for text in texts):
-            return tuple(texts)
-    elif type(given) is type(default):
+        return {key: _overlay((), given[key], f"{name}.{key}", faults) for key in given}
+    texts = given if isinstance(given, list) else [given]
+    if isinstance(default, tuple) and all(isinstance(text, str) for text in texts):
+        return tuple(texts)
+    if type(given) is type(default):
         return given
-    raise ValueError(f"{name} must be {_WANTED[type(default)]}")
+    wanted = _WANTED.get(type(default), f"a section, written [{name}]")
+    faults.append(Fault(f"{name} must be {wanted}", name))
+    return default
+
+
+def _unknown(name: str) -> Fault:
+    """Look for what was meant in the key's own section first: it may also be misplaced."""
+    from difflib import get_close_matches
+
+    section, _, key = name.rpartition(".")
+    names = list(_names(Config()))
+    siblings = [other for other in names if other.rpartition(".")[0] == section]
+    for choices, cutoff in ((siblings, 0.6), (names, 0.8)):
+        by_key = {other.rpartition(".")[2]: other for other in reversed(choices)}
+        for near in get_close_matches(key.lower(), by_key, 1, cutoff):
+            return Fault(f"unknown setting {name} (try {by_key[near]})", by_key[near], True)
+    return Fault(f"unknown setting {name} (try {' or '.join(siblings)})", "", True)
+
+
+def _names(section: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in _fields(section):
+        yield prefix + key
+        if dataclasses.is_dataclass(value):
+            yield from _names(value, f"{prefix}{key}.")
+
+
+def _fields(section: Any) -> Iterator[tuple[str, Any]]:
+    settings = (field.name for field in dataclasses.fields(section) if field.compare)
+    return ((name, getattr(section, name)) for name in settings)

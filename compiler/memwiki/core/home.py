@@ -1,5 +1,6 @@
 """The data folder."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Self
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
 from memwiki_hooks import files, system
+from memwiki_hooks.stores import settings_for
 
 FORMAT = 1
 
@@ -16,9 +18,14 @@ class Home:
     root: Path
 
     @classmethod
+    def installed(cls) -> Self:
+        """The data folder that holds the launchers and the rules under [stores]."""
+        return cls.open(Path(system.data_folder()))
+
+    @classmethod
     def open(cls, root: Path | None = None) -> Self:
-        """Find the data folder and refuse one that a newer memwiki wrote. Creates nothing."""
-        home = cls(root or Path(system.data_folder()))
+        """The data folder for the current folder. Refuses one that a newer memwiki wrote."""
+        home = cls(root or Path(settings_for(_current_folder(), system.data_folder()).home))
         if home.root.exists() and not home.root.is_dir():
             raise MemwikiError(f"{home.root} is not a folder. Point MEMWIKI_HOME at one.")
         found = files.read_json(str(home._format_file)).get("format", FORMAT)
@@ -81,3 +88,10 @@ class Home:
     @property
     def site(self) -> Path:
         return self.root / "site"
+
+
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # it was deleted under a running process
+        return ""

@@ -82,7 +82,7 @@ def digest(observations: Iterable[Observation], root: str) -> Digest | None:
         commits=commits,
         branch=places[-1]["branch"] if places else "",
         commit=places[-1]["commit"] if places else "",
-        asked=max((turn.at for turn in read if not is_pleasantry(turn)), default=turns[0].at),
+        asked=next((turn.at for turn in reversed(read) if not is_pleasantry(turn)), turns[0].at),
         updated=max([turns[-1].at, *(event["at"] for event in turns[-1].events)]),
         ended=[it["kind"] for it in boundaries if "subagent" not in it][-1:] == ["end"],
         minor=not (files or commits) and _is_look_up(read),

@@ -50,8 +50,11 @@ class Turn:
         """Codex has its model write the summary as a message, then repeats it under a preface."""
         for said in (self.replies, self.notes):
             if said and text.endswith(said[-1]):
-                self.events = [event for event in self.events if event.get("text") != said[-1]]
-                return said.pop()
+                summary = said[-1]
+                self.events = [event for event in self.events if event.get("text") != summary]
+                self.notes = [note for note in self.notes if note != summary]
+                self.replies = [reply for reply in self.replies if reply != summary]
+                return summary
         return text
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,12 +12,19 @@ from memwiki.core.times import iso
 from memwiki_hooks import files
 
 FORMAT = 1
+LARGEST_FILE = 10_000_000  # some 40,000 lines; as many again are kept in the file before
+
+_rotating = threading.Lock()
 
 
 @contextmanager
 def recording(home: Home, facts: dict[str, str]) -> Iterator[None]:
     """Add a line when the block ends. The log is opened first: without it, nothing is written."""
     files.make_folder(str(home.gateway_state))
+    with _rotating, suppress(FileNotFoundError):
+        # By renaming, so that a line that is just being written is not lost.
+        if home.audit_log.stat().st_size > LARGEST_FILE:
+            home.audit_log.replace(f"{home.audit_log}.1")
     with home.audit_log.open("ab", buffering=0) as log:
         outcome = "refused"
         try:
@@ -30,7 +38,8 @@ def recording(home: Home, facts: dict[str, str]) -> Iterator[None]:
 
 def entries(home: Home) -> Iterator[dict[str, str]]:
     """Oldest first."""
-    with suppress(FileNotFoundError), home.audit_log.open("rb") as log:
-        for line in log:
-            with suppress(ValueError):  # cut short by a crash
-                yield json.loads(line)
+    for path in (f"{home.audit_log}.1", str(home.audit_log)):
+        with suppress(FileNotFoundError), open(path, "rb") as log:
+            for line in log:
+                with suppress(ValueError):  # cut short by a crash
+                    yield json.loads(line)

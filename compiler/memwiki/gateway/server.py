@@ -3,6 +3,8 @@
 import errno
 import logging
 import socket
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ import uvicorn
 from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
+from memwiki.core.restart import Staleness
 from memwiki.gateway.app import build
 from memwiki.gateway.guard import is_loopback
 from memwiki.gateway.keeper import OWNER_VARIABLE, SHORTEST_ADVISED
@@ -19,6 +22,7 @@ from memwiki.search.index import SearchIndex
 from memwiki.wiki.catalog import Catalog
 
 _SHUTDOWN_SECONDS = 5
+_LOOK_EVERY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,20 @@ class Gateway:
     server: uvicorn.Server
     listener: socket.socket
 
-    def run(self) -> None:
-        """Until a signal comes."""
+    def run(self, staleness: Staleness | None = None) -> str:
+        """Serve until a signal comes, or there is a reason to restart, which is returned."""
+        reasons = [""]
+
+        def watch() -> None:
+            while staleness and not self.server.should_exit:
+                time.sleep(_LOOK_EVERY_SECONDS)
+                if reason := staleness.reason_to_restart():
+                    reasons.append(reason)
+                    self.server.should_exit = True
+
+        threading.Thread(target=watch, daemon=True).start()
         self.server.run([self.listener])
+        return reasons[-1]
 
 
 @contextmanager

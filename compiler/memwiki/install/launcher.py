@@ -29,7 +29,7 @@ python={python}
 packages={packages}
 
 if [ -x "$python" ] && [ -r "$packages/memwiki_hooks/main.py" ]; then
-    export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}"
+    export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}" MEMWIKI_INSTALLED_HOME="$home"
     exec "$python" -I -S -X utf8 -c '
 import os, sys
 try:
@@ -56,7 +56,7 @@ if [ ! -x "$python" ]; then
     echo "$python is gone. Reinstall memwiki and run 'memwiki setup'." >&2
     exit 1
 fi
-export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}"
+export MEMWIKI_HOME="${{MEMWIKI_HOME:-$home}}" MEMWIKI_INSTALLED_HOME="$home"
 exec "$python" -E -P -X utf8 -m memwiki mcp "$@"
 """
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki_hooks.files import make_folder
+from memwiki_hooks.log import rotate
 from memwiki_hooks.text import clean, clip, one_line
 
 _SIGNATURE = "Written by `memwiki service install`."
@@ -100,7 +102,7 @@ class Launchd:
 
     def __init__(self) -> None:
         self.file = Path.home() / "Library" / "LaunchAgents" / f"{self._LABEL}.plist"
-        self._log = Path.home() / "Library" / "Logs" / "memwiki.log"
+        self._log = _launchd_log()
         self._domain = f"gui/{os.getuid()}"
         self._target = f"{self._domain}/{self._LABEL}"
 
@@ -129,6 +131,16 @@ class Launchd:
 
     def is_running(self) -> bool:
         return "state = running" in _run("launchctl", "print", self._target).stdout
+
+
+def rotate_log() -> None:
+    """launchd appends to its log for ever. journald needs no help."""
+    with suppress(OSError):
+        rotate(str(_launchd_log()))
+
+
+def _launchd_log() -> Path:
+    return Path.home() / "Library" / "Logs" / "memwiki.log"
 
 
 def system_manager() -> Manager:

@@ -37,6 +37,10 @@ class Batch:
     observations: list[Observation] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
 
+    @property
+    def root(self) -> str:
+        return self.observations[0]["place"]["root"]
+
 
 def read_batches(home: Home, names: Iterable[str]) -> dict[tuple[str, str], Batch]:
     """Group spool files by agent and session. A subagent's go with its parent's."""
@@ -46,7 +50,7 @@ def read_batches(home: Home, names: Iterable[str]) -> dict[tuple[str, str], Batc
         try:
             observation = read_observation(f"{folder}/{name}")
         except NewerFormatError as error:
-            health.report(str(home), "spool", str(error))
+            health.report(str(home), "spool", str(error), file=f"{folder}/{name}")
         except (ValueError, RecursionError) as error:
             # Another compile may have taken it since the spool was listed.
             if os.path.lexists(f"{folder}/{name}"):
@@ -101,4 +105,5 @@ def _set_aside(home: Home, name: str, cause: Exception) -> None:
     bad = spool.folder(str(home), "bad")
     files.make_folder(bad)
     os.replace(f"{spool.folder(str(home))}/{name}", f"{bad}/{name}")
-    health.report(str(home), "spool", f"a file was set aside in {bad}, because {cause}")
+    message = f"a file was set aside in {bad}, because {cause}"
+    health.report(str(home), "spool", message, file=f"{bad}/{name}")

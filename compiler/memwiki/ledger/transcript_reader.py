@@ -32,7 +32,8 @@ class TranscriptReader:
         self.skipped_lines = 0
         self._on_progress = on_progress
         # A file that has shrunk was rewritten. Ids keep a second reading from adding anything.
-        self._offset = offset if offset <= path.stat().st_size else 0
+        self._offset = offset if offset <= (size := path.stat().st_size) else 0
+        self.unread_bytes = size - self._offset
 
     @property
     def resume_offset(self) -> int:

@@ -13,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 from memwiki.core.config import LlmConfig
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
+from memwiki.core.notices import notify
+from memwiki.core.routes import following
 from memwiki.llm.account import Account
 from memwiki_hooks.text import decode, one_line, size
 
@@ -97,6 +99,8 @@ def ask(home: Home, config: LlmConfig, request: Request[Reply], redact: Redact) 
     account.save(home)
     try:
         message = _exchange(config, request, redact)
+        if config.route:
+            config.route.note_reached()
         account.charge((_tokens_used(message) or ceiling) - ceiling)
         reply = _read(message, request.reply, redact)
         account.resume()
@@ -110,17 +114,19 @@ def ask(home: Home, config: LlmConfig, request: Request[Reply], redact: Redact) 
 
 
 def _exchange(config: LlmConfig, request: Request[Reply], redact: Redact) -> "Message":
-    url, key = _endpoint(config)
+    with following(config.route):
+        (url, key), foreign_headers = _endpoint(config), _foreign_headers(config)
     import anthropic  # takes seconds
     import httpx2
 
     async def send() -> "Message":
-        client = _client(url, key, redact)
+        with following(config.route):
+            client = _client(url, key, redact)
         schema = anthropic.transform_schema(request.reply)
         # To omit the agent's Authorization would omit ours too.
         overrides: dict[str, str | anthropic.Omit] = {
             name: f"Bearer {key}" if name.lower() == "authorization" else anthropic.omit
-            for name in _foreign_headers(config)
+            for name in foreign_headers
         }
         async with client, asyncio.timeout(config.timeout_seconds):
             return await client.messages.create(
@@ -180,6 +186,13 @@ def _endpoint(config: LlmConfig) -> tuple[str, str]:
         url, key = config.base_url, "unused"
     else:
         url, key = (os.environ.get(f"ANTHROPIC_{it}", "").strip() for it in ("BASE_URL", "API_KEY"))
+        if config.route and config.route.is_proven and config.route.detours:
+            notify(f"Using the model at {url.rpartition('@')[2]}, as the environment says.")
+    if not key and config.route and "ANTHROPIC_API_KEY" in config.route.ignored:
+        raise UnavailableError(
+            "The LLM does not use an agent's ANTHROPIC_API_KEY unless it is yours too. Set "
+            "key_file under [llm], or run `memwiki setup` in a shell that has your key."
+        )
     if not (key and key.isascii() and key.isprintable()):
         raise UnavailableError(
             "The LLM is on but has no usable key. Set key_file under [llm], or ANTHROPIC_API_KEY."

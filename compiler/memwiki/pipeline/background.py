@@ -31,7 +31,7 @@ Step = tuple[str, Callable[[], object]]  # a lock, and the work to do under it
 def main(arguments: list[str], time_limit: float = TIME_LIMIT_SECONDS) -> None:
     _end_after(time_limit)
     os.set_inheritable(system.BATON, False)
-    home = Home.open()
+    home = Home.installed()
     lock: int | None = system.BATON
     if arguments:
         _answer_start(home, arguments[0])
@@ -73,7 +73,7 @@ def _drain(home: Home, lock: int | None) -> None:
     while lock is not None:
         tried = set(spool.pending(str(home)))
         try:
-            with stages.reported(home, "compile"):
+            with suppress(Exception), stages.reported(home, "compile"):
                 ingester.drain()
         finally:
             os.close(lock)

@@ -15,10 +15,12 @@ from memwiki.ledger.transcripts._format import TranscriptFormat
 from memwiki.pipeline.ingest import Ingester, Tally
 from memwiki.wiki.identity import orphans
 from memwiki.wiki.projects import Project, Projects
+from memwiki_hooks import system
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.repository import normalise_remote
 from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
 from memwiki_hooks.settings import Settings, UnreadableSettings
+from memwiki_hooks.stores import settings_for
 from memwiki_hooks.text import counted
 
 # Reading happens outside the ingest lock, so that a long import delays no handoff.
@@ -32,6 +34,7 @@ class Imported:
     whereabouts: dict[str, str] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     unchanged: int = 0  # files with nothing new, excluded or purged
+    elsewhere: int = 0  # files that a rule gives to another data folder
     skipped_lines: int = 0
     rejected: list[str] = field(default_factory=list)  # one message for each file
 
@@ -116,6 +119,9 @@ class Importer:
         self._on_progress(min(cursor, status.st_size))
         reader = TranscriptReader(path, format, cursor, self._on_progress)
         tally = Tally()
+        if settings_for(folder, system.data_folder()).home != str(self._ingester.home):
+            self.result.elsewhere += 1
+            return
         if not self._sanitize.excludes(folder):
             for chunk, is_last in _chunks(reader.observations(self._sanitize, status.st_mtime)):
                 with self._ingester.writing(tally) as run:

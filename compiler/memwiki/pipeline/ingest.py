@@ -1,6 +1,7 @@
 """From the spool to the wiki. A spool file goes only when its ledger and pages are written."""
 
 import hashlib
+import sqlite3
 from collections import OrderedDict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,18 +9,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from memwiki.core import locks
 from memwiki.core.config import Config, tolerant_config
-from memwiki.core.errors import NewerFormatError, explain
+from memwiki.core.errors import DamagedCacheError, NewerFormatError, explain
 from memwiki.core.files import make_durable
 from memwiki.core.home import Home
 from memwiki.ledger import intake
 from memwiki.ledger.captures import note_capture
 from memwiki.ledger.snapshot import take_snapshot
 from memwiki.ledger.store import Header, Ledger, read_headers
-from memwiki.ledger.transcript_reader import TranscriptReader
-from memwiki.ledger.transcripts import formats
+from memwiki.ledger.transcript_tail import Tail, tails_of
 from memwiki.pipeline.refresh import refresh
 from memwiki.pipeline.session_writer import write_session
 from memwiki.wiki import identity, layout, purges
@@ -31,7 +32,7 @@ from memwiki_hooks.briefing import store
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.place import place_key
 from memwiki_hooks.sanitize import Sanitizer
-from memwiki_hooks.settings import Settings, UnreadableSettings
+from memwiki_hooks.settings import Settings
 
 # Bounds the memory of one pass, and how long a session start may wait for the lock.
 FILES_PER_PASS = 4000
@@ -45,6 +46,13 @@ class Tally:
     failures: list[str] = field(default_factory=list)
 
 
+class LongRead(NamedTuple):
+    agent: str
+    session: str
+    batch: intake.Batch
+    tails: list[Tail]
+
+
 class Ingester:
     """Keeps recent ledgers in memory, so that a watcher's cost follows the turn."""
 
@@ -54,28 +62,58 @@ class Ingester:
 
     def drain(self, place: Place | None = None) -> Tally:
         """Take in what waits now: everything, or one repository's backlog."""
-        tally, waiting = Tally(), spool.pending(str(self.home), place)
-        removals = []
+        tally, tried = Tally(), spool.pending(str(self.home), place)
+        long_reads = self._take_in(tried, tally)
+        while long_reads:
+            long_reads = [read for read in long_reads if not self._read_on(read, tally)]
+            # Turns that end meanwhile do not wait for another session's transcript.
+            late = sorted(set(spool.pending(str(self.home), place)).difference(tried))
+            tried += late
+            long_reads += self._take_in(late, tally)
+        return tally
+
+    def _take_in(self, names: list[str], tally: Tally) -> list[LongRead]:
+        """A session with a long transcript keeps its spool files until that has been read too."""
+        removals, long_reads = [], []
         # Freeing files is a wait for the disk, during which the next pass can work.
         with ThreadPoolExecutor(1) as remover:
-            for start in range(0, len(waiting), FILES_PER_PASS):
+            for start in range(0, len(names), FILES_PER_PASS):
+                done = []
                 with self.writing(tally) as run:
-                    names = waiting[start : start + FILES_PER_PASS]
-                    batches = intake.read_batches(self.home, names)
+                    batches = intake.read_batches(self.home, names[start : start + FILES_PER_PASS])
                     for (agent, session), batch in batches.items():
-                        run.take(agent, session, batch.observations)
-                removals.append(remover.submit(intake.acknowledge, self.home, batches.values()))
+                        with run.isolated(spool.session_key(agent, session), batch.root):
+                            if tails := run.take(agent, session, batch.observations):
+                                long_reads.append(LongRead(agent, session, batch, tails))
+                            else:
+                                done.append(batch)
+                removals.append(remover.submit(intake.acknowledge, self.home, done))
         for removal in removals:
             removal.result()
-        return tally
+        return long_reads
+
+    def _read_on(self, read: LongRead, tally: Tally) -> bool:
+        """Read one more piece, outside the ingest lock. True if nothing is left to do."""
+        tail, path = read.tails[0], Ledger.path_of(self.home, read.agent, read.session)
+        piece, is_done, is_stored = tail.read_piece(), True, False
+        with self.writing(tally) as run, run.isolated(path.stem, read.batch.root):
+            if ledger := self.ledger(path):  # else it has been purged
+                tail.append_to(ledger, piece)
+                del read.tails[: tail.is_read]
+                if is_done := not read.tails:
+                    run.conclude(ledger, read.batch.observations)
+            is_stored = is_done
+        intake.acknowledge(self.home, [read.batch] * is_stored)
+        return is_done
 
     def rebuild(self) -> Tally:
         """Write every session's pages again from its ledger."""
         tally = Tally()
         with self.writing(tally) as run:
             for path, header in read_headers(self.home):
-                if ledger := self.ledger(path):
-                    run.publish(ledger, run.projects.get(header.project))
+                with run.isolated(path.stem, header.root):
+                    if ledger := self.ledger(path):
+                        run.publish(ledger, run.projects.get(header.project))
         return tally
 
     @contextmanager
@@ -86,13 +124,17 @@ class Ingester:
                 run.flush()
                 refresh(catalog)
             except BaseException:
-                self._ledgers.clear()  # they may remember what was never written
+                self.forget_ledgers()
                 raise
 
     def ledger(self, path: Path) -> Ledger | None:
         kept = self._ledgers.pop(path, None)
         ledger = kept if kept and kept.is_current else Ledger.load(path)
         return ledger and self.keep(ledger)
+
+    def forget_ledgers(self) -> None:
+        """After a failure they may remember what was never written."""
+        self._ledgers.clear()
 
     def keep(self, ledger: Ledger) -> Ledger:
         self._ledgers[ledger.path] = ledger
@@ -116,7 +158,19 @@ class Pass:
     def sanitize(self) -> Sanitizer:
         return Sanitizer(Settings(str(self.home)))
 
-    def take(self, agent: str, session: str, observations: list[Observation]) -> None:
+    @contextmanager
+    def isolated(self, key: str, root: str) -> Iterator[None]:
+        """Report one session's trouble, so that it holds up no other."""
+        try:
+            yield
+        except (DamagedCacheError, sqlite3.Error):
+            raise  # which is every session's trouble
+        except Exception as error:
+            self._ingester.forget_ledgers()
+            self._report(key, root, f"{key}: {explain(error)}", error)
+
+    def take(self, agent: str, session: str, observations: list[Observation]) -> list[Tail]:
+        """Returns the transcripts that are too long to read now. Then `conclude` is still due."""
         first = observations[0]
         note_capture(self.home, agent, observations[-1]["at"])
         places = [it["place"] for it in observations if it["kind"] in ("start", "prompt", "reply")]
@@ -125,10 +179,22 @@ class Pass:
             self.project_at(place)
         ledger = self.open_ledger(agent, session, project, first["place"]["root"], first)
         if ledger is None:
-            return
+            return []
         self.tally.observations += ledger.append(observations)
+        long_tails = []
         if self.config.capture.transcripts:
-            self._follow_transcripts(ledger, observations)
+            for tail in tails_of(str(self.home), ledger, observations, self.sanitize):
+                if tail.is_long:
+                    long_tails.append(tail)
+                else:
+                    tail.append_to(ledger, tail.read_piece())
+        if not long_tails:
+            self.conclude(ledger, observations)
+        return long_tails
+
+    def conclude(self, ledger: Ledger, observations: list[Observation]) -> None:
+        """Do what follows from events that are now in the ledger."""
+        self.project_at(observations[0]["place"])
         checkpoints = [it for it in observations if it["kind"] in spool.CHECKPOINTS]
         # What changed between the last turn and the session's end was not the agent's doing.
         if turn_ends := [it for it in checkpoints if it["kind"] != "end"]:
@@ -136,7 +202,12 @@ class Pass:
         if checkpoints and self.config.workstreams.sync:
             self._share_workstream(ledger)
         self._record_deliveries(ledger, observations)
-        self.publish(ledger, project)
+        self.publish(ledger, self._project_in(ledger.header.project))
+
+    def _project_in(self, folder: str) -> Project:
+        """A project that is new has no record yet, and is known only by its place."""
+        found = (project for project in self._settled.values() if project.folder == folder)
+        return next(found, None) or self.projects.get(folder)
 
     def flush(self) -> None:
         make_durable(self._unflushed)
@@ -170,32 +241,20 @@ class Pass:
         self._unflushed.append(ledger.path)
         try:
             written = write_session(self.catalog, self.projects, project, ledger)
-        except OSError:
-            raise
+        except (OSError, DamagedCacheError, sqlite3.Error):
+            raise  # these may pass, so its events stay in the spool
         except Exception as error:
             failure = f"{ledger.key}: {explain(error)} Then run `memwiki compile --rebuild`."
-            self.tally.failures.append(failure)
-            health.report(str(self.home), "pages", failure)
+            self._report(ledger.key, ledger.header.root, failure, error)
         else:
+            health.clear(str(self.home), "pages", ledger.key)
             self.tally.sessions.update([ledger.key] if written else [])
             self._unflushed += [self.home.wiki / path for path in written]
             self.catalog.update(written)
 
-    def _follow_transcripts(self, ledger: Ledger, observations: list[Observation]) -> None:
-        named = {it["transcript"]: it["at"] for it in observations if "transcript" in it}
-        format = formats().get(ledger.header.agent) if named else None
-        for name, at in named.items():
-            if format is None or not Path(name).is_file():
-                continue
-            try:
-                cursor = ledger.cursors.get(name, 0)
-                reader = TranscriptReader(Path(name), format(ledger.header.root), cursor)
-                observed = list(reader.observations(self.sanitize, at))
-            except (OSError, UnreadableSettings, NewerFormatError) as error:
-                health.report(str(self.home), "transcript", f"{name} was not read: {error}")
-                continue
-            ledger.append(observed)
-            ledger.move_cursor(name, reader.resume_offset)
+    def _report(self, key: str, root: str, failure: str, error: Exception) -> None:
+        self.tally.failures.append(failure)
+        health.report(str(self.home), "pages", failure, subject=key, where=root, error=error)
 
     def _share_workstream(self, ledger: Ledger) -> None:
         from memwiki.workstreams.streams import share_session
@@ -203,7 +262,7 @@ class Pass:
         try:
             self.catalog.update(share_session(self.home, ledger))
         except NewerFormatError as error:
-            health.report(str(self.home), "pages", str(error))
+            health.report(str(self.home), "workstream", str(error), where=ledger.header.root)
 
     def _record_deliveries(self, ledger: Ledger, observations: list[Observation]) -> None:
         header = ledger.header

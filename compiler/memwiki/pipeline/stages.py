@@ -36,7 +36,7 @@ def reported(home: Home, stage: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        health.report(str(home), stage, explain(error))
+        health.report(str(home), stage, explain(error), error=error)
         raise
     health.clear(str(home), stage)
 
@@ -61,7 +61,7 @@ def consult_model(home: Home, config: Config, seconds: float = float("inf")) -> 
 
         return bool(work_off(home, config, seconds).summarised)
     except Exception as error:
-        health.report(str(home), locks.LLM, explain(error))
+        health.report(str(home), locks.LLM, explain(error), error=error)
         return False
 
 
@@ -87,40 +87,51 @@ class LocalWork:
     ) -> int:
         """Hold the site lock. Returns the number of pages rendered."""
         home, purges, rendered = self._home, purging.unscrubbed(self._home), 0
+        failures: list[Exception] = []
+
+        @contextmanager
+        def stage(name: str) -> Iterator[None]:
+            try:
+                with reported(home, name):
+                    yield
+            except Exception as error:
+                failures.append(error)
+
         if purges.all or is_due(home, "rescan", rescan_seconds):
-            rescan(home)
-        try:
-            if self._site or (purges.all and home.site.exists()):
-                with reported(home, "site"):
-                    rendered = self._builder.build(on_progress).rendered
-                _upload_site(home)
-        finally:
-            with reported(home, "upkeep"), Catalog.open(home) as catalog:
-                if purges.all:
-                    purging.scrub(catalog, purges)
-                if is_due(home, "tidy", _TIDY_SECONDS):
-                    _tidy(home)
-                with SearchIndex.open(catalog):
-                    pass  # now, so that no search has to wait for it
-                if shutil.which("git") and catalog.revision != self._committed:
-                    revision = catalog.revision
-                    self._committed = revision if history.commit_if_due(home) else self._committed
+            with stage("rescan"):
+                rescan(home)
+        if self._site or (purges.all and home.site.exists()):
+            with stage("site"):
+                rendered = self._builder.build(on_progress).rendered
+            with stage("site-upload"):
+                self._upload_site()
+        with stage("purge"), Catalog.open(home) as catalog:
+            if purges.all:
+                purging.scrub(catalog, purges)
+        with stage("upkeep"):
+            if is_due(home, "tidy", _TIDY_SECONDS):
+                _tidy(home)
+        with stage("search"), Catalog.open(home) as catalog, SearchIndex.open(catalog):
+            pass  # now, so that no search has to wait for it
+        with stage("history"), Catalog.open(home) as catalog:
+            if shutil.which("git") and (revision := catalog.revision) != self._committed:
+                self._committed = revision if history.commit_if_due(home) else self._committed
+        if failures:
+            raise failures[0]
         return rendered
+
+    def _upload_site(self) -> None:
+        config = tolerant_config(self._home)
+        if config.site.upload and config.sync.remote:
+            from memwiki.sync.site_upload import upload_site
+
+            upload_site(self._home, config.sync, self._builder.built_files())
 
     @cached_property
     def _builder(self) -> "SiteBuilder":
         from memwiki.publish.site import SiteBuilder
 
         return SiteBuilder(self._home)
-
-
-def _upload_site(home: Home) -> None:
-    config = tolerant_config(home)
-    if config.site.upload and config.sync.remote:
-        from memwiki.sync.site_upload import upload_site
-
-        with reported(home, "site-upload"):
-            upload_site(home, config.sync)
 
 
 def is_due(home: Home, chore: str, seconds: float) -> bool:

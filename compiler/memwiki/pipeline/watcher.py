@@ -4,6 +4,7 @@ import os
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
@@ -14,9 +15,10 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from memwiki.core import locks
-from memwiki.core.config import Config, tolerant_config
+from memwiki.core.config import tolerant_config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
+from memwiki.core.restart import Staleness
 from memwiki.pipeline import stages
 from memwiki.pipeline.ingest import Ingester
 from memwiki.pipeline.refresh import after_pull, rescan
@@ -42,10 +44,9 @@ _EVERYTHING = ""
 
 
 class Watcher(events.FileSystemEventHandler):
-    def __init__(
-        self, home: Home, config: Config, say: Callable[[str], None], *, site: bool
-    ) -> None:
-        self.home, self.config, self._say, self._site = home, config, say, site
+    def __init__(self, home: Home, say: Callable[[str], None], *, site: bool) -> None:
+        self._staleness = Staleness(home)
+        self.home, self.config, self._say, self._site = home, tolerant_config(home), say, site
         self.stopping = threading.Event()
         self._ingester = Ingester(home)
         self._wake, self._wake_local = threading.Event(), threading.Event()
@@ -53,14 +54,17 @@ class Watcher(events.FileSystemEventHandler):
         self._edited: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._followers: list[Callable[[], None]] = [self._wake_local.set]
         self._last_failure: dict[str, str] = {}
-        self._revision = -1
+        self._revision, self._next_look = -1, 0.0
         self._surroundings: tuple[object, ...] = ()
         self._observer: BaseObserver | None = None
         self._observed: dict[Path, int] = {}
         self._wiki = home.wiki
 
-    def run(self) -> None:
-        """Call it within `alone()`. Runs until `stop` is called or the process is interrupted."""
+    def run(self) -> str:
+        """Watch until stopped, or until there is a reason to restart, which is returned.
+
+        Call it within `alone()`.
+        """
         # A site build in another thread must not hold up a handoff at each system call.
         sys.setswitchinterval(0.0002)
         with self._observing():
@@ -73,15 +77,25 @@ class Watcher(events.FileSystemEventHandler):
 
                 loop = SyncLoop(self.home, self.config.sync, partial(after_pull, self.home))
                 self._followers.append(loop.wake)
-                self._start(partial(loop.run, self.stopping))
+                self._start(partial(loop.run, self.stopping, self._staleness.have_settings_changed))
             stages.is_due(self.home, "rescan", 0)
             while not self.stopping.is_set():
                 self._wake.clear()
+                if reason := self._reason_to_restart():
+                    return reason
                 self._keep_observing()
                 self._look_around()
                 if not self._edited.empty() or spool.pending(str(self.home)):
                     self._attempt("compile", self._compile)
                 self._wake.wait(SPOOL_SECONDS)
+        return ""
+
+    def _reason_to_restart(self) -> str:
+        """Looking at all the code is too slow to do before each turn."""
+        if time.monotonic() < self._next_look and not self._staleness.have_settings_changed():
+            return ""
+        self._next_look = time.monotonic() + SPOOL_SECONDS
+        return self._staleness.reason_to_restart()
 
     def stop(self) -> None:
         for event in (self.stopping, self._wake, self._wake_local, self._wake_models):
@@ -141,7 +155,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def _work_with_models(self) -> None:
         def work() -> None:
-            config = tolerant_config(self.home)  # anew, so that a lower cap holds at once
+            config = tolerant_config(self.home)  # anew, since a restart may still be to come
             if config.llm.provider:
                 with locks.holding(self.home, locks.LLM):
                     stages.consult_model(self.home, config, stages.RESCAN_SECONDS)

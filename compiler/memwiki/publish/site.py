@@ -1,5 +1,6 @@
 """Bringing the site up to date with the wiki, at a cost that follows the change."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core.database import transaction
-from memwiki.core.errors import MemwikiError
+from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.core.times import day
 from memwiki.publish import addresses, changes, tasks
@@ -29,6 +30,7 @@ class SiteReport:
     removed: int = 0  # HTML pages
     failed: int = 0  # those of the rendered pages that show an error
     in_the_way: list[str] = field(default_factory=list)  # other people's files
+    crashes: list[tuple[Task, Exception]] = field(default_factory=list)
 
 
 class _Plan(NamedTuple):
@@ -67,7 +69,15 @@ class SiteBuilder:
                 f"{self._home.site / report.in_the_way[0]} is not memwiki's, so it was not "
                 "replaced. Move it away, or give the site a folder of its own."
             )
+        for task, error in report.crashes[:1]:
+            raise MemwikiError(
+                f"The site lacks {task.subject or task.kind}: {explain(error)}"
+            ) from error
         return report
+
+    def built_files(self) -> set[str]:
+        with BuildState.open(self._home.cache) as state:
+            return state.written_files()
 
     def _may_have_lost_files(self, state: BuildState) -> bool:
         """What was deleted during a build shows in no folder's time, hence the daily look."""
@@ -90,7 +100,10 @@ class SiteBuilder:
         """Files are announced before they are touched, so that a kill at any point heals."""
         state = snapshot.state
         with transaction(state.sql):
-            plans = [_plan(snapshot, task) for task in batch]
+            plans = []
+            for task in batch:
+                with _staying_pending(task, report):
+                    plans.append(_plan(snapshot, task))
             for plan in plans:
                 for file in [*plan.removals, *(output.file for output, _ in plan.writes)]:
                     state.record_file(plan.task, file, None)
@@ -101,7 +114,8 @@ class SiteBuilder:
                     self._remove(file, report)
                     state.forget_file(plan.task, file)
             for plan in plans:
-                self._carry_out(plan, state, report)
+                with _staying_pending(plan.task, report):
+                    self._carry_out(plan, state, report)
 
     def _carry_out(self, plan: _Plan, state: BuildState, report: SiteReport) -> None:
         """A task that meets someone else's file stays pending."""
@@ -133,6 +147,17 @@ def open_snapshot(home: Home, state_folder: Path) -> Iterator[Snapshot]:
     with Catalog.open(home) as catalog, BuildState.open(state_folder) as state:
         catalog.sql.execute("BEGIN")  # what others catalogue from now on waits for the next build
         yield Snapshot(catalog, state)
+
+
+@contextmanager
+def _staying_pending(task: Task, report: SiteReport) -> Iterator[None]:
+    """One page's trouble must not keep the others off the site."""
+    try:
+        yield
+    except sqlite3.Error:
+        raise
+    except Exception as error:
+        report.crashes.append((task, error))
 
 
 def _plan(snapshot: Snapshot, task: Task) -> _Plan:

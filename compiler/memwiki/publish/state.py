@@ -85,6 +85,10 @@ class BuildState:
         rows = self.sql.execute("SELECT file, kind, subject FROM files")
         return {file: Task(*task) for file, *task in rows}
 
+    def written_files(self) -> set[str]:
+        rows = self.sql.execute("SELECT file FROM files WHERE fingerprint IS NOT NULL")
+        return {file for (file,) in rows}
+
     def record_file(self, task: Task, file: str, fingerprint: str | None) -> None:
         """Without a fingerprint, the file may or may not exist, with any content."""
         self.sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (*task, file, fingerprint))

@@ -31,13 +31,18 @@ class SyncLoop:
         """Something changed in the wiki. Any thread may call this."""
         self._woken.set()
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, is_outdated: Callable[[], bool] = bool) -> None:
+        """Sync until `stop` is set, or the settings that it was made with are outdated."""
+
+        def is_stopped() -> bool:
+            return stop.is_set() or is_outdated()
+
         pause = SHORTEST_PAUSE
-        while not stop.is_set():
+        while not is_stopped():
             if self._woken.is_set():
                 self._woken.clear()
                 self._expect_edits = True
-            is_lively = self._exchange(stop.is_set)
+            is_lively = self._exchange(is_stopped)
             pause = SHORTEST_PAUSE if is_lively else min(pause * _GROWTH, LONGEST_PAUSE)
             self._wait(pause * random.uniform(0.8, 1), stop)
 

@@ -2,7 +2,7 @@
 
 import mimetypes
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from memwiki.core.config import SyncConfig
 from memwiki.core.files import stamp_of
@@ -20,11 +20,16 @@ _COMPARE_EVERY_SECONDS = 24 * 3600
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".js": "text/javascript", ".woff2": "font/woff2"}
 
 
-def upload_site(home: Home, config: SyncConfig, store: Store | None = None) -> list[str]:
-    """Hold the site lock. Returns the paths that were uploaded or deleted."""
+def upload_site(
+    home: Home, config: SyncConfig, built: Container[str], store: Store | None = None
+) -> list[str]:
+    """Upload the `built` files of the site's folder, which may also hold other people's.
+
+    Returns the paths that were uploaded or deleted. The caller must hold the site lock.
+    """
     if config.read_only:
         return []
-    stamps = {path: stamp_of(status) for path, status in layout.walk(home.site)}
+    stamps = {path: stamp_of(status) for path, status in layout.walk(home.site) if path in built}
     if not stamps:
         return []  # not built yet, which is no reason to take the site down
     # When any of this changes, the bucket may hold other things than we last left there.

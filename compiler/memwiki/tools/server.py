@@ -1,21 +1,25 @@
 """The toolbox as an MCP server."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from difflib import get_close_matches
-from functools import wraps
+from functools import partial, wraps
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
+from mcp import Client, StdioServerParameters
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools import Tool
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import ValidationError
 
-from memwiki.core.config import Config
+from memwiki.core.config import Config, tolerant_config
 from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.home import Home
+from memwiki.core.restart import Staleness, own_command
 from memwiki.pipeline.workspace import Workspace
 from memwiki.tools.toolbox import READING, Toolbox, named_tools
 from memwiki_hooks.text import one_line
@@ -62,12 +66,13 @@ def local_server(config: Config, client: str) -> MCPServer:
         open=lambda name, create: Workspace.open(name, create=create),
         author=lambda workspace: workspace.author(client, _session.get()),
     )
+    home = Home.open()
     return MCPServer(
         "memwiki",
         version=version("memwiki"),
         instructions=rules(config),
         tools=tools_of(toolbox, allowed_tools(config, client)),
-        middleware=[_note_session],
+        middleware=[_note_session, partial(_stay_current, home, client, Staleness(home))],
         log_level="WARNING",
     )
 
@@ -126,4 +131,25 @@ async def _note_session(ctx: Any, call_next: Any) -> Any:
     meta = ctx.params.get("_meta") if isinstance(ctx.params, Mapping) else None
     session = meta.get("sessionId") if isinstance(meta, Mapping) else None
     _session.set(session if isinstance(session, str) else "")
+    return await call_next(ctx)
+
+
+async def _stay_current(
+    home: Home, client: str, staleness: Staleness, ctx: Any, call_next: Any
+) -> Any:
+    """After an upgrade a new process does each call: a restart would end the connection."""
+    if ctx.method != "tools/call":
+        return await call_next(ctx)
+    name = ctx.params.get("name")
+    if staleness.was_upgraded():
+        program, *arguments = own_command()
+        server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+        async with Client(server) as upgraded:
+            meta: Any = {"sessionId": _session.get()}
+            return await upgraded.call_tool(name, ctx.params.get("arguments"), meta=meta)
+    if staleness.have_settings_changed() and name not in allowed_tools(
+        tolerant_config(home), client
+    ):
+        refusal = f"{name} is no longer allowed. See [mcp] in {home.config_file}."
+        return CallToolResult(content=[TextContent(type="text", text=refusal)], is_error=True)
     return await call_next(ctx)

@@ -25,7 +25,7 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
     """`memory` is what this session was told before, and is brought up to date."""
     home, place, source = settings.home, start["place"], start.get("source")
     prepared, delay = _prepared(settings, place, cwd)
-    fault = f"memwiki warning: {settings.fault}" if settings.fault else health.warning(home)
+    fault = health.warning(home, [cwd, *(prepared["stamps"] if prepared else ())], is_told=True)
     notes = [note for note in (fault, delay) if note]
     news, fellows = _workstream_news(home, start)
     if prepared is None:
@@ -55,7 +55,7 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
     if offers and offers[0]["session"] != key:
         start["received"], memory["given"] = [offers[0]["path"]], offers[0]["path"]
         notice = f"memwiki: briefed on “{offers[0]['title']}”"
-    return compose(lead, offers, pages, notes, place, news), fault or notice
+    return compose(lead, offers, pages, notes, place, news), f"{notice}\n{fault}".strip()
 
 
 def at_first_prompt(home: str, prompt: Observation, memory: Json) -> tuple[str, str]:

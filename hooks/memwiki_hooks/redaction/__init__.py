@@ -6,7 +6,7 @@ import re
 
 from memwiki_hooks.fence import without_own_text
 from memwiki_hooks.redaction.formats import PERSONAL, RULES
-from memwiki_hooks.text import clean, clip, without_blocks
+from memwiki_hooks.text import clean, clip, filler_spans, without_blocks, without_spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +29,29 @@ class Redactor:
         self._allowed = [_user_pattern(pattern) for pattern in allow]
 
     def __call__(self, text: str, limit: int = WINDOW) -> str:
-        """Redact first, cut second."""
-        text = clip(_without_private_blocks(without_own_text(clean(text))), WINDOW)
+        """Redact before cutting: half a secret no longer matches its pattern."""
+        return clip(self._masked(clean(text)).strip(), limit)
+
+    def verbatim(self, text: str) -> str:
+        """Mask the secrets in what someone wrote on purpose, and leave all else as it is."""
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
+        return self._masked(text)
+
+    def _masked(self, text: str) -> str:
+        text = _without_blocks_to_hide(text)
+        fillers = filler_spans(text)
+        plain = without_spans(text, fillers)
+        if fillers and _without_blocks_to_hide(plain) != plain:  # a tag was split by one of them
+            text, plain, fillers = (shorter := _without_blocks_to_hide(plain)), shorter, []
+        if len(text) > WINDOW:
+            text, plain, fillers = (shorter := clip(plain, WINDOW)), shorter, []
         kept, position = [], 0
-        for start, end in sorted(self._secrets(text)):
+        for start, end in _with_fillers(sorted(self._secrets(plain)), fillers):
             if start >= position:
                 kept += [text[position:start], MASK]
             position = max(position, end)
-        return clip(("".join(kept) + text[position:]).strip(), limit)
+        return "".join(kept) + text[position:]
 
     def _secrets(self, text: str) -> Iterator[tuple[int, int]]:
         for start, end in self._suspects(text):
@@ -61,7 +76,26 @@ def masks_in(text: str) -> int:
     return text.count(MASK) + text.count(_PRIVATE_MASK)
 
 
-def _without_private_blocks(text: str) -> str:
+def _with_fillers(
+    spans: list[tuple[int, int]], fillers: list[tuple[int, int]]
+) -> list[tuple[int, int]]:
+    """Spans of a text without its fillers, as spans of the text with them."""
+    if not (spans and fillers):
+        return spans
+    from bisect import bisect_left, bisect_right
+
+    places, shifts = [], [0]
+    for start, end in fillers:
+        places.append(start - shifts[-1])
+        shifts.append(shifts[-1] + end - start)
+    return [
+        (start + shifts[bisect_right(places, start)], end + shifts[bisect_left(places, end)])
+        for start, end in spans
+    ]
+
+
+def _without_blocks_to_hide(text: str) -> str:
+    text = without_own_text(text)
     if "<private" in text.lower():
         text = without_blocks(
             text, r"<private(?:\s[^<>]{0,200})?>", r"<\\?/private\s*>", _PRIVATE_MASK

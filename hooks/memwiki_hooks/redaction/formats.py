@@ -58,7 +58,14 @@ RULES = [
     # The end of a key whose beginning was cut off before we saw it.
     ("private key", r"(?m)^[A-Za-z0-9+/=]{40,}$|^[A-Za-z0-9+/=]+(?=\n-----END)"),
     ("://", r"""://[^\s/:@"']{0,100}:(?!\d+[/?#]|\$)(?P<secret>[^\s"']{1,300})@"""),
-    ("://", r"://(?P<secret>[\w-]{24,300})(?::[\w-]{0,30})?@"),
+    # A user part that is long, is hexadecimal or mixes digits into letters is a key, not a name.
+    (
+        "://",
+        r"://(?=[\w%+=~-]{24}|[A-Za-z0-9]{16}|[0-9a-f]{8,15}[:@]|(?:[\w%+=~.-]{0,20}?\d[A-Za-z]){2})"
+        r"(?P<secret>[\w%+=~.-]{1,300}+)(?::[\w-]{0,30})?@",
+    ),
+    ("sentry", r"(?i)https?://(?P<secret>\w{1,300})@[\w.-]{0,100}?sentry"),
+    ("dsn", r"(?i)dsn\W{1,6}https?://(?P<secret>\w{1,300})@"),
     (
         "authorization",
         r"""(?i)authorization\\*["']?\]?\s?[:=]\s{0,3}\\*["']?"""

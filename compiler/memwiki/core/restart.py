@@ -1,0 +1,65 @@
+"""Keeping a long-running process from working with old settings or old code."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import memwiki
+import memwiki_hooks
+from memwiki.core.home import Home
+from memwiki_hooks import files, system
+
+
+class Staleness:
+    """Tells whether the settings or memwiki itself have changed since this was made."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._settings = self._read_settings()
+        self._code = self._last_seen = _code_stamps()
+
+    def have_settings_changed(self) -> bool:
+        return self._read_settings() != self._settings
+
+    def was_upgraded(self) -> bool:
+        return _code_stamps() != self._code
+
+    def reason_to_restart(self) -> str:
+        """Call it again and again: an upgrade counts once its files rest and it can be started."""
+        before, self._last_seen = self._last_seen, _code_stamps()
+        if self._last_seen == self._code:
+            return "config.toml has changed" if self.have_settings_changed() else ""
+        is_ready = self._last_seen == before and _can_start()
+        return "memwiki was upgraded" if is_ready else ""
+
+    def _read_settings(self) -> bytes | None:
+        return files.read_regular(str(self._home.config_file), 10**6)
+
+
+def own_command() -> list[str]:
+    """The command line that started this process."""
+    return [sys.executable, *sys.orig_argv[1:]]
+
+
+def restart(arguments: Sequence[str] = ()) -> None:
+    """Become a new run of the same command. Its locks and sockets close, and its id stays."""
+    system.become([*own_command(), *arguments], dict(os.environ))
+
+
+def _can_start() -> bool:
+    command = [sys.executable, "-P", "-m", "memwiki", "--version"]
+    try:
+        return subprocess.run(command, capture_output=True, check=False).returncode == 0
+    except OSError:
+        return False
+
+
+def _code_stamps() -> dict[str, int]:
+    tops = [Path(package.__file__ or "").parent for package in (memwiki, memwiki_hooks)]
+    stamps: dict[str, int] = {}
+    for folder, folders, names in (level for top in tops for level in os.walk(top)):
+        folders[:] = set(folders) - {"__pycache__"}
+        stamps |= {f"{folder}/{name}": files.modified_ns(f"{folder}/{name}") for name in names}
+    return stamps

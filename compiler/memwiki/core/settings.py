@@ -1,0 +1,153 @@
+"""The settings of `config.toml`. Their docstrings and comments go into docs/reference.md."""
+
+import re
+from dataclasses import dataclass, field
+
+from memwiki.core.routes import Route
+from memwiki_hooks import system
+from memwiki_hooks.briefing.wrap_up import DEFAULT_WORDS
+
+
+@dataclass(frozen=True)
+class MachineConfig:
+    """This machine."""
+
+    name: str = field(
+        default_factory=system.host_name
+    )  # Shown on its sessions. By default the host name
+
+
+@dataclass(frozen=True)
+class CaptureConfig:
+    """What is recorded. See privacy.md."""
+
+    transcripts: bool = True  # Read agents' transcripts for what hooks do not carry
+    exclude: tuple[str, ...] = ()  # Paths to leave out in every project
+
+
+@dataclass(frozen=True)
+class RedactConfig:
+    """What is masked. See privacy.md."""
+
+    patterns: tuple[str, ...] = ()  # Further regular expressions to mask
+    allow: tuple[str, ...] = ()  # Suspected secrets that match one are kept
+    personal: bool = False  # Also mask e-mail addresses and phone numbers
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns + self.allow:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                cause = f"{pattern!r} under [redact] is no regular expression: {error}"
+                raise ValueError(cause) from None
+
+
+@dataclass(frozen=True)
+class SyncConfig:
+    """The remote. See sync.md."""
+
+    remote: str = ""  # s3://BUCKET/PREFIX or file:///FOLDER
+    endpoint: str = ""  # The address of an S3 server other than AWS
+    profile: str = ""  # The AWS profile that holds the keys
+    read_only: bool = False  # Only pull
+    route: Route | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class WorkstreamsConfig:
+    """Work that several agents continue. See workstreams.md."""
+
+    sync: bool = False  # Put their events into the wiki, and so onto the remote
+
+
+@dataclass(frozen=True)
+class SiteConfig:
+    """The static site. See site.md."""
+
+    port: int = 8765  # For `compile --serve`
+    upload: bool = False  # Keep a copy of the site in the bucket
+
+
+@dataclass(frozen=True)
+class OAuthConfig:
+    """Sign-in for chat clients. See gateway.md."""
+
+    issuer: str = ""  # Your OpenID Connect provider
+    client_id: str = ""  # memwiki's client there
+    allow: tuple[str, ...] = ()  # Who may sign in: addresses, or sub:ID
+    projects: tuple[str, ...] = ()  # What they see. Empty means all
+    tools: tuple[str, ...] = ("read",)  # What they may do
+
+
+@dataclass(frozen=True)
+class GatewayConfig:
+    """The HTTP gateway. See gateway.md."""
+
+    url: str = ""  # Its public address, for OAuth
+    oauth: OAuthConfig = field(default_factory=OAuthConfig)
+
+
+@dataclass(frozen=True)
+class SlotsConfig:
+    """Personal working notes. See pages.md."""
+
+    operator: str = ""  # Whose slots go into briefings here
+
+
+@dataclass(frozen=True)
+class McpConfig:
+    """Agents' tools. See pages.md."""
+
+    tools: tuple[str, ...] = ("read", "write")  # Tools, or the groups read and write
+    agents: dict[str, tuple[str, ...]] = field(default_factory=dict)  # Own lists, by agent
+    wrap_up: tuple[str, ...] = DEFAULT_WORDS  # The words that end a piece of work
+
+
+@dataclass(frozen=True)
+class LlmConfig:
+    """The optional model. See llm.md."""
+
+    provider: str = ""  # "anthropic" turns it on
+    model: str = "claude-haiku-4-5"  # Its name
+    base_url: str = ""  # Another server with the same API
+    key_file: str = ""  # A file that holds the key
+    daily_tokens: int = 500_000  # The cap for each machine
+    timeout_seconds: int = 120  # For a whole request
+    improve: bool = True  # Ask for proposals
+    require_approval: bool = False  # Hold every proposal
+    skip_projects: tuple[str, ...] = ()  # Projects whose text is never sent
+    route: Route | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.provider not in ("", "anthropic"):
+            raise ValueError('llm.provider must be "anthropic", which serves local models too')
+        if self.base_url and not re.match(r"https?://[^/\s]", self.base_url):
+            raise ValueError("llm.base_url must start with http:// or https://")
+        if self.daily_tokens < 0 or self.timeout_seconds < 1:
+            raise ValueError("llm.daily_tokens and llm.timeout_seconds must be positive")
+
+
+@dataclass(frozen=True)
+class VectorsConfig:
+    """Search by meaning. See llm.md."""
+
+    enabled: bool = False  # Needs the extra `vectors`
+    model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hub, or a folder
+
+
+@dataclass(frozen=True)
+class Config:
+    """All settings."""
+
+    machine: MachineConfig = field(default_factory=MachineConfig)
+    capture: CaptureConfig = field(default_factory=CaptureConfig)
+    redact: RedactConfig = field(default_factory=RedactConfig)
+    sync: SyncConfig = field(default_factory=SyncConfig)
+    workstreams: WorkstreamsConfig = field(default_factory=WorkstreamsConfig)
+    site: SiteConfig = field(default_factory=SiteConfig)
+    gateway: GatewayConfig = field(default_factory=GatewayConfig)
+    mcp: McpConfig = field(default_factory=McpConfig)
+    slots: SlotsConfig = field(default_factory=SlotsConfig)
+    llm: LlmConfig = field(default_factory=LlmConfig)
+    vectors: VectorsConfig = field(default_factory=VectorsConfig)
+    stores: dict[str, tuple[str, ...]] = field(default_factory=dict)
