@@ -14,6 +14,7 @@ def command(verdict: str, path: str, note: str, project: str | None) -> None:
     """Rate a page as helpful, stale or wrong.
 
     Helpful lifts it in search. Stale and wrong flag it and rank it low until it is rewritten.
+    A wrong handoff is no longer offered.
     """
     from memwiki.pipeline import knowledge
 

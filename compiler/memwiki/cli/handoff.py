@@ -7,6 +7,8 @@ import click
 from memwiki.cli import _shared
 from memwiki.cli._shared import json_option, open_workspace, project_option, say, since
 from memwiki.core.errors import MemwikiError
+from memwiki.core.times import parse_time
+from memwiki_hooks.briefing.store import is_ahead
 
 if TYPE_CHECKING:
     from memwiki.handoffs.offers import Handoff
@@ -125,15 +127,21 @@ def _chosen(workspace: "Workspace", name: str | None) -> "Handoff":
     return handoff
 
 
+def _when(moment: str) -> str:
+    return "in the future" if is_ahead(parse_time(moment)) else since(moment)
+
+
 def _row(handoff: dict[str, Any]) -> tuple[str, ...]:
     state = handoff["state"]
     if state == "delivered":
         last = handoff["deliveries"][-1]
-        state += f" to {last['agent']} on {last['machine']} {since(last['at'])}"
+        state += f" to {last['agent']} on {last['machine']} {_when(last['at'])}"
     elif state == "superseded":
         state += f" by {handoff['superseded_by']}"
+    if handoff["flag"]:
+        state += f" (flagged {handoff['flag']})"
     by = (handoff["agent"] or "a person") + " (written)" * bool(
         handoff["written"] and handoff["agent"]
     )
     title = handoff["title"] + " (minor)" * handoff["minor"]
-    return handoff["id"], since(handoff["updated"]), by, handoff["branch"] or "-", state, title
+    return handoff["id"], _when(handoff["updated"]), by, handoff["branch"] or "-", state, title

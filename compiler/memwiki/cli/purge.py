@@ -37,6 +37,7 @@ def command(
         workspace.take_in_backlog(everywhere=True)
         workspace.catalog.rescan()
         target = _target(workspace, session, path, is_global=is_global)
+        target = purging.with_other_names(workspace.home, target)
         files = purging.covered_files(workspace.home, target)
         edits = purging.edits_elsewhere(workspace.catalog, target)
         improver = Improver(workspace.catalog, workspace.scopes, workspace.config.machine.name)
@@ -97,7 +98,7 @@ def _purge(
         for edit in filter(improver.can_revert, edits):
             improver.revert(edit, "a purge")
             reverted.append(edit)
-        changed.append(purges.add(home, time.time(), target.sessions, target.paths))
+        changed.append(purges.add(home, time.time(), target.sessions, target.paths, target.blobs))
         changed.extend(purges.apply_new(home))
     with locks.holding(home, locks.SITE):
         LocalWork(home, site=False).run()

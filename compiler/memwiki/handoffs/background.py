@@ -6,7 +6,7 @@ from memwiki.core.times import parse_time
 from memwiki.digest.facts import ABRUPT_ENDINGS, Section
 from memwiki.handoffs.offers import Handoff
 from memwiki.wiki import sections
-from memwiki.wiki.generated import current_text
+from memwiki.wiki.generated import EARLIER, current_text
 from memwiki_hooks.briefing.compose import cut
 
 _INHERITED = (Section.GOAL, Section.CONSTRAINTS, Section.DEAD_ENDS, Section.DECISIONS)
@@ -25,13 +25,14 @@ _LARGEST_WRITTEN = 1500
 def compiled_twin(handoff: Handoff, handoffs: list[Handoff]) -> Handoff | None:
     """The compiler's handoff of the session that wrote this one."""
     session = handoff.entry.session if handoff.entry.written else ""
-    return next(
-        (it for it in handoffs if not it.entry.written and it.entry.session == session != ""), None
-    )
+    compiled = (other for other in handoffs if not (other.entry.written or other.is_wrong))
+    return next((other for other in compiled if other.entry.session == session != ""), None)
 
 
 def has_gone_on(twin: Handoff, written: Handoff) -> bool:
     """Whether the session had another turn after it wrote its handoff."""
+    if twin.is_misdated != written.is_misdated:
+        return twin.at > written.at
     return parse_time(twin.page.text("asked")) > written.entry.updated
 
 
@@ -87,10 +88,15 @@ def _ancestors(handoff: Handoff, handoffs: list[Handoff]) -> list[list[Handoff]]
     seen, key = {handoff.entry.session, ""}, handoff.entry.continues
     while key not in seen and (session := [it for it in handoffs if it.entry.session == key]):
         seen.add(key)
-        line.insert(0, session)
+        if sound := [earlier for earlier in session if not earlier.is_wrong]:
+            line.insert(0, sound)
         key = max(it.entry.continues for it in session)
     return line
 
 
 def _excerpt(handoff: Handoff, titles: tuple[Section, ...]) -> dict[str, str]:
-    return sections.excerpt(current_text(handoff.page), titles)
+    """What lasts is also taken from an earlier version of the page."""
+    earlier = [title + EARLIER for title in titles if title in _INHERITED]
+    found = sections.excerpt(current_text(handoff.page), [*titles, *earlier])
+    parts = {str(title): (found.get(title), found.get(title + EARLIER)) for title in titles}
+    return {title: "\n".join(filter(None, both)) for title, both in parts.items() if any(both)}

@@ -15,6 +15,7 @@ from memwiki.wiki import layout
 from memwiki.wiki.author import Author
 from memwiki.wiki.handoff_page import LARGEST_HANDOFF
 from memwiki.wiki.markup import as_text
+from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import FORMAT, Value, with_front_matter
 from memwiki.wiki.records import Record, add_record
 from memwiki.wiki.seen import seen_now
@@ -42,15 +43,16 @@ def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author,
         "updated": iso(now),
         "minor": not read_request(text).names_task,
     }
-    page = with_front_matter(values, f"{text}\n" if heading else f"# {as_text(title)}\n\n{text}\n")
+    body = f"{text}\n" if heading else f"# {as_text(title)}\n\n{text}\n"
+    unique = hashlib.sha256(with_front_matter(values, body).encode()).hexdigest()
+    key = author.session or f"{author.agent or 'person'}-{unique[:12]}"
+    path = layout.handoff_page(scope, day(now), key, f"-written-{unique[-4:]}")
+    page = with_front_matter({**values, ORIGIN: layout.split(path)[1]}, body)
     if (excess := size(page) - LARGEST_HANDOFF) > 0:
         raise MemwikiError(
             f"A handoff is at most {LARGEST_HANDOFF:,} bytes, and this one is {excess:,} over, so "
             "it was not saved. Shorten it, and put lasting knowledge on a page."
         )
-    unique = hashlib.sha256(page.encode()).hexdigest()
-    key = author.session or f"{author.agent or 'person'}-{unique[:12]}"
-    path = layout.handoff_page(scope, day(now), key, f"-written-{unique[-4:]}")
     write_atomically(wiki / path, page)
     return path
 

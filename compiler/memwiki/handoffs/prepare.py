@@ -1,6 +1,7 @@
 """Preparing all that a session start needs, so that its hook only has to choose and print."""
 
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from memwiki.handoffs.background import background, compiled_twin, has_gone_on, 
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.wiki import layout, sections
 from memwiki.wiki.catalog import TROUBLED, Catalog, marks
+from memwiki.wiki.dating import is_synced, newest_status, time_of_fetched
 from memwiki.wiki.derived import KNOWLEDGE
 from memwiki.wiki.entry import Entry, describe
 from memwiki.wiki.generated import current_text
@@ -57,11 +59,12 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
     ]
     pages = _standing_pages(catalog.home.wiki, standing, scopes)
     top = catalog.home.cache / "fetched"
-    if fetched := _fetched_status(top, scopes, standing):
+    if fetched := _fetched_status(catalog, top, scopes):
         others = [page for page in pages if page["path"] != "status.md"]
         pages = _standing_pages(top, [fetched], scopes) + others
     return {
         "format": store.FORMAT,
+        "made": time.time(),
         "project": project.name,
         "machine": config.machine.name,
         "offers": offers,
@@ -98,7 +101,8 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
         "branch": entry.branch,
         "commit": commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",
         "seen": {path: token for it in witnesses for path, token in seen_files(it).items()},
-        "updated": entry.updated,
+        "updated": handoff.at,
+        "dated": entry.updated,
         "ended": entry.ended or entry.written,
         "minor": entry.minor,
         "open": handoff.is_open,
@@ -111,7 +115,7 @@ def _worth_offering(handoffs: list[Handoff]) -> list[Handoff]:
     """One for each session: the newest open ones, each branch's newest, and the very latest."""
     best = best_of_each_session(handoffs)
     of_branch = {it.entry.branch: it for it in reversed(best) if it.is_open}
-    latest = sorted(best, key=lambda it: -it.entry.updated)[:4]  # for a session's own compaction
+    latest = sorted(best, key=lambda it: -it.at)[:4]  # for a session's own compaction
     wanted = [*[it for it in best if it.is_open][:_MOST_OFFERS], *of_branch.values(), *latest]
     return [it for it in best if it in wanted]
 
@@ -132,18 +136,23 @@ def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> li
         if slug(entry.inner_path.split("/")[1].removesuffix(".md")) in owners
     ]
     pinned = [entry for entry in select("pinned") if entry.kind != "slot" and not entry.is_derived]
-    entries = [*select("kind = 'status'", 1), *slots, *pinned, *select("kind = 'rule'")]
+    status = newest_status(catalog, scopes) or newest_status(catalog, [layout.GLOBAL])
+    entries = [*([status[0]] if status else []), *slots, *pinned, *select("kind = 'rule'")]
     return [entry for entry in dict.fromkeys(entries) if entry.flag != "wrong"]
 
 
-def _fetched_status(top: Path, scopes: list[str], standing: list[Entry]) -> Entry | None:
+def _fetched_status(catalog: Catalog, top: Path, scopes: list[str]) -> Entry | None:
     """The bucket's status note, if it is newer than ours."""
-    newest = max((entry.updated for entry in standing if entry.kind == "status"), default=-1)
+    ours, newest = newest_status(catalog, scopes) or (None, -1.0)
     for path in (f"{scope}/status.md" for scope in scopes):
         with suppress(OSError, MemwikiError):
-            entry = describe(path, read_page(top / path), (top / path).stat().st_mtime)
-            if entry.updated > newest:
-                return entry
+            copy = describe(path, read_page(top / path), (top / path).stat().st_mtime)
+            if ours and store.is_ahead(ours.updated):
+                # The copy is the one that ours replaced, unless the last sync had ours.
+                if is_synced(catalog, ours):
+                    return copy
+            elif time_of_fetched(catalog, copy) > newest:
+                return copy
     return None
 
 

@@ -31,7 +31,7 @@ from memwiki.pipeline.improving import (
 from memwiki.pipeline.ingest import Ingester, Tally
 from memwiki.search.index import SearchIndex
 from memwiki.search.searcher import Filters, search
-from memwiki.wiki import layout, proposals
+from memwiki.wiki import layout, proposals, renames
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.generated import generated_text
 from memwiki.wiki.handoff_page import handoff_content
@@ -108,7 +108,7 @@ class FinishedSession:
         project = projects.get(header.project)
         self._family, self._scopes = projects.family(project), projects.scopes(project)
         handoff = layout.handoff_page(project.scope, day(header.started), self.ledger.key)
-        self._own_pages = [self.job.page.path, handoff]
+        self._own_pages = [self.job.page.path, renames.present_path(self.catalog, handoff)]
 
     @property
     def may_be_sent(self) -> bool:

@@ -19,6 +19,7 @@ from memwiki_hooks import compiler, health, spool
 from memwiki_hooks.briefing.compose import compose
 from memwiki_hooks.briefing.shapes import Prepared
 from memwiki_hooks.briefing.start import suited
+from memwiki_hooks.briefing.store import is_ahead
 from memwiki_hooks.drift import describe_drift
 from memwiki_hooks.observation import Observation
 from memwiki_hooks.sanitize import FORMAT
@@ -29,6 +30,7 @@ def current(workspace: Workspace) -> Prepared:
     workspace.take_in_backlog()
     for scope in workspace.scopes:
         workspace.catalog.rescan(f"{scope}/handoffs")
+    workspace.follow_renames()
     notes = []
     if workspace.config.sync.remote:
         from memwiki.sync.fetch import fetch_handoffs
@@ -74,6 +76,7 @@ def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> 
     pages = workspace.catalog.select(where, *workspace.scopes, order="updated DESC")
     headers = {path.stem: header for path, header in read_headers(workspace.home)}
     local = [page for page in pages if page.session in headers]
+    local.sort(key=lambda page: is_ahead(page.updated))
     if name:
         names = {it: (headers[it.session].session, it.session, it.session[-12:-4]) for it in local}
         if not (local := [page for page in local if name in names[page]]):
@@ -120,6 +123,7 @@ def describe(workspace: Workspace, handoff: Handoff) -> dict[str, Any]:
         "path": paths.from_project_folder(workspace.scopes, entry.path),
         "title": entry.title,
         "state": handoff.state,
+        "flag": entry.flag or None,
         "written": bool(entry.written),
         "minor": bool(entry.minor),
         "agent": entry.agent or None,

@@ -129,6 +129,9 @@ def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:
     path = paths.shown(workspace.scopes, entry.path)
     if verdict == "helpful":
         return f"Noted that {path} was helpful."
+    if verdict == "wrong" and entry.kind == "handoff":
+        until = "someone rewrites it" if entry.written else "its session goes on or it is rewritten"
+        return f"Flagged {path} as wrong. No session is offered it until {until}."
     return f"Flagged {path} as {verdict}. It ranks low until someone rewrites it."
 
 

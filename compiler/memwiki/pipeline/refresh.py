@@ -1,28 +1,34 @@
 """Bringing the derived pages and the prepared briefings in line with the wiki."""
 
-from contextlib import suppress
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memwiki.core import locks
 from memwiki.core.config import tolerant_config
-from memwiki.core.errors import MemwikiError
+from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.handoffs.background import background
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.handoffs.prepare import prepare
-from memwiki.wiki import derived, layout, purges
+from memwiki.upkeep.purging import unscrubbed
+from memwiki.wiki import derived, layout, purges, renames
 from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.generated import current_text
+from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import Value
 from memwiki.wiki.projects import SAME_AS, Project, Projects
-from memwiki_hooks import files
+from memwiki_hooks import files, health
 from memwiki_hooks.briefing import store
 from memwiki_hooks.briefing.compose import LARGEST_HANDOFF, cut
 from memwiki_hooks.briefing.shapes import Prepared
+from memwiki_hooks.fence import BLOCK_BEGIN, BLOCK_END
 from memwiki_hooks.text import size
 
 _CURSOR = "refreshed"
-_ROOM_FOR_KEYS = 200
-_COPIED_KEYS = "title agent machine branch commit updated continues worktree seen".split()
+_ROOM_FOR_KEYS = 230
+_COPIED_KEYS = f"title agent machine branch commit updated continues worktree seen {ORIGIN}".split()
 
 
 def rescan(home: Home) -> list[str]:
@@ -32,6 +38,7 @@ def rescan(home: Home) -> list[str]:
         with locks.holding(home, locks.INGEST):
             purges.settle(home)
             catalog.update(purges.apply_new(home))  # one that a crash has left half done
+            catalog.update(purges.sweep(home, unscrubbed(home)))
             refresh(catalog)
     return changed
 
@@ -45,11 +52,29 @@ def after_pull(home: Home, paths: list[str]) -> None:
 
 
 def refresh(catalog: Catalog) -> None:
-    """Rebuild what depends on the changes since last time. Hold the ingest lock."""
+    """Rebuild what depends on the changes since last time. Hold the ingest lock.
+
+    What fails is reported and tried again next time, and holds up nothing else.
+    """
+    failed: list[str] = []
+
+    @contextmanager
+    def attempt(path: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError:
+            raise  # the catalogue's own trouble, which whoever opened it mends
+        except Exception as error:
+            failed.append(path)
+            health.report(str(catalog.home), "pages", f"{path}: {explain(error)}")
+
+    with attempt("feedback"):
+        renames.follow(catalog)
     revision, cursor = catalog.revision, catalog.recall(_CURSOR)
-    if revision == cursor:
+    overdue = derived.overdue(catalog)
+    if revision == cursor and not overdue:
         return
-    changed = catalog.changed_since(cursor or 0)
+    changed = catalog.changed_since(cursor or 0) + overdue
     projects = Projects(catalog.home)
     scopes = {layout.split(path)[0] for path in changed}
     concerns_all = layout.GLOBAL in scopes or any(path.startswith(SAME_AS) for path in changed)
@@ -63,15 +88,21 @@ def refresh(catalog: Catalog) -> None:
             derived.month_of(path) for path in changed if path.startswith(project.scope + "/")
         }
         for month in months - {""}:
-            catalog.update(derived.write_log(catalog, project, month))
-    written = [
-        path for project in affected for path in _refresh_project(catalog, projects, project)
-    ]
-    written += derived.write_top_index(catalog, projects)
+            with attempt(f"{project.scope}/log/{month}.md"):
+                catalog.update(derived.write_log(catalog, project, month))
+    written = []
+    for project in affected:
+        for name in ("index.md", layout.LATEST_HANDOFF):
+            with attempt(path := f"{project.scope}/{name}"):
+                written += _rebuild(catalog, projects, project, path)
+    with attempt("index.md"):
+        written += derived.write_top_index(catalog, projects)
     catalog.update(written)
     for project in affected:
-        write_briefing(catalog, projects, project)
+        with attempt(f"{project.scope}/briefing"):
+            write_briefing(catalog, projects, project)
     _drop_other_briefings(catalog.home, projects)
+    derived.note_overdue(catalog, failed)
     # Our own writes need no second round, but whatever else came meanwhile does.
     latest = catalog.revision
     only_ours = all(map(layout.is_derived, catalog.changed_since(revision)))
@@ -79,38 +110,45 @@ def refresh(catalog: Catalog) -> None:
 
 
 def write_briefing(catalog: Catalog, projects: Projects, project: Project) -> Prepared:
-    prepared = prepare(catalog, projects, project, tolerant_config(catalog.home))
-    files.write_json(store.prepared_path(str(catalog.home), project.folder), prepared)
+    path = store.prepared_path(str(catalog.home), project.folder)
+    try:
+        prepared = prepare(catalog, projects, project, tolerant_config(catalog.home))
+        files.write_json(path, prepared)
+    except Exception:
+        with suppress(OSError):
+            files.remove(path)  # it may offer what has been purged or flagged since
+        raise
     return prepared
 
 
-def _refresh_project(catalog: Catalog, projects: Projects, project: Project) -> list[str]:
-    scopes = projects.scopes(project)
-    latest, index = f"{project.scope}/{layout.LATEST_HANDOFF}", f"{project.scope}/index.md"
+def _rebuild(catalog: Catalog, projects: Projects, project: Project, path: str) -> list[str]:
+    """Write a project's index or its `latest.md`."""
     if not _has_source(catalog, project):
-        return [
-            it for path in (latest, index) for it in derived.write_derived(catalog, path, {}, None)
-        ]
+        return derived.write_derived(catalog, path, {}, None)
+    scopes = projects.scopes(project)
     handoffs = list_handoffs(catalog, scopes)
-    waiting = [it for it in best_of_each_session(handoffs) if it.is_open]
-    written = derived.write_project_index(
-        catalog, project, scopes, [it.entry for it in waiting if not it.entry.minor]
-    )
+    waiting = [handoff for handoff in best_of_each_session(handoffs) if handoff.is_open]
+    if layout.kind_of(path) == "index":
+        major = [handoff.entry for handoff in waiting if not handoff.entry.minor]
+        return derived.write_project_index(catalog, project, scopes, major)
     if not waiting:
-        return written + derived.write_derived(catalog, latest, {}, None)
+        return derived.write_derived(catalog, path, {}, None)
     best = waiting[0]
     values: dict[str, Value] = {key: best.page.text(key) for key in _COPIED_KEYS}
     values |= {
         "ended": bool(best.entry.ended),
         "minor": bool(best.entry.minor),
         "path": best.entry.path,
+        "version": best.entry.version,
     }
-    return written + derived.write_derived(catalog, latest, values, _standalone(best, handoffs))
+    return derived.write_derived(catalog, path, values, _standalone(best, handoffs))
 
 
 def _standalone(handoff: Handoff, handoffs: list[Handoff]) -> str:
     """With what it inherits, as far as that fits, for a reader who fetches only this file."""
     body = handoff.page.body
+    if body.count(BLOCK_BEGIN) > 1:
+        body = f"{BLOCK_BEGIN} -->\n{current_text(handoff.page)}\n{BLOCK_END}\n"
     room = LARGEST_HANDOFF - size(handoff.page.front_matter + body) - _ROOM_FOR_KEYS
     with suppress(OSError, MemwikiError):  # the catalogue names a page that cannot be read
         if inherited := cut(background(handoff, handoffs, body), room):

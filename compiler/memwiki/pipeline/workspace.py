@@ -12,11 +12,12 @@ from memwiki.core import locks
 from memwiki.core.config import Config, load_config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
-from memwiki.wiki import identity, layout
+from memwiki.wiki import identity, layout, renames
 from memwiki.wiki.author import Author
 from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.projects import Project, Projects
 from memwiki_hooks import agents, compiler, spool
+from memwiki_hooks.briefing.store import CLOCK_SLACK_SECONDS
 from memwiki_hooks.observation import Place
 from memwiki_hooks.redaction import WINDOW
 from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
@@ -63,11 +64,17 @@ class Workspace:
                     pass  # joins the two projects, before anyone asks for `scopes`
             if not compiler.is_held(str(home), compiler.WATCHER_LOCK):
                 catalog.rescan_curated([*workspace.scopes, layout.GLOBAL])
+                workspace.follow_renames()
             yield workspace
 
     @cached_property
     def scopes(self) -> list[str]:
         return self.projects.scopes(self.project)
+
+    def follow_renames(self) -> None:
+        if renames.moves(self.catalog):  # looking first spares a reader the wait for the lock
+            with locks.holding(self.home, locks.INGEST):
+                renames.follow(self.catalog)
 
     def author(self, agent: str = "", session: str = "") -> Author:
         """Who is writing: as given, or else the agent whose shell this runs in."""
@@ -89,11 +96,11 @@ class Workspace:
             return ""
         self.take_in_backlog()
         where = f"""scope IN ({marks(self.scopes)}) AND kind = 'session' AND NOT ended
-            AND agent = ? AND machine = ? AND branch = ? AND updated > ?"""
+            AND agent = ? AND machine = ? AND branch = ? AND updated BETWEEN ? AND ?"""
         here = (agent, self.config.machine.name, self.place["branch"])
-        since = time.time() - _RUNNING_SECONDS
+        period = time.time() - _RUNNING_SECONDS, time.time() + CLOCK_SLACK_SECONDS
         found = self.catalog.select(
-            where, *self.scopes, *here, since, order="updated DESC", limit=1
+            where, *self.scopes, *here, *period, order="updated DESC", limit=1
         )
         return found[0].session if found else ""
 

@@ -19,6 +19,7 @@ from memwiki.sync.status import last_sync
 from memwiki.sync.store import Listed, Store, in_parallel, tag_of
 from memwiki.wiki import layout, purges
 from memwiki.wiki.pages import parse_page
+from memwiki.wiki.records import is_record
 from memwiki_hooks.files import make_folder, read_regular
 from memwiki_hooks.text import decode
 
@@ -44,11 +45,14 @@ def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -
     # One round trip for the listings and for the files whose names are known.
     requests: list[Callable[[], list[Listed] | None]] = [
         *(partial(_list_handoffs, store, scope, days) for scope in scopes for days in _DAYS_LISTED),
+        *(partial(_list_feedback, store, scope) for scope in scopes),
         *(partial(_copy, store, home, path) for path in fixed),
     ]
     listed = {entry for found in in_parallel(call, requests) for entry in found or ()}
     newest = [entry for scope in scopes for entry in _newest(listed, scope)]
-    wanted = [entry.name for entry in newest if not _is_at_hand(home, entry)]
+    wanted = [
+        entry.name for entry in newest + _newest_feedback(listed) if not _is_at_hand(home, entry)
+    ]
     list(in_parallel(partial(_copy, store, home), wanted))
     paths = [*fixed, *(entry.name for entry in newest)]
     return sorted(path for path in paths if (fetched_folder(home) / path).exists())
@@ -69,6 +73,19 @@ def _list_handoffs(store: Store, scope: str, days: int) -> list[Listed]:
     folder, since = f"{scope}/handoffs", day(time.time() - days * 86400)
     found = store.list(f"{MIRROR}/{folder}", after=since, most=_MOST_LISTED)
     return [it._replace(name=f"{folder}/{it.name}") for it in found if it.name[:1].isdecimal()]
+
+
+def _list_feedback(store: Store, scope: str) -> list[Listed]:
+    """Someone may have flagged a handoff as wrong."""
+    folder, since = f"{scope}/feedback", day(time.time() - _DAYS_LISTED[-1] * 86400)
+    found = store.list(f"{MIRROR}/{folder}", after=since, most=_MOST_LISTED)
+    return [entry._replace(name=f"{folder}/{entry.name}") for entry in found]
+
+
+def _newest_feedback(listed: set[Listed]) -> list[Listed]:
+    records = (entry for entry in listed if is_record(entry.name) and is_safe(entry.name))
+    of_sessions = (entry for entry in records if layout.session_key_in(entry.name))
+    return sorted(of_sessions, key=lambda entry: (entry.modified, entry.name))[-2 * NEWEST :]
 
 
 def _newest(listed: set[Listed], scope: str) -> list[Listed]:
@@ -101,7 +118,8 @@ def _is_purged(home: Home, path: str, content: bytes) -> bool:
     original = parse_page(decode(content)).text("path")  # which `latest.md` is a copy of
     known = purges.Purges.load(home)
     of_project = known.covering(f"{layout.split(path)[0]}/")
-    return any(known.covering(it) - of_project for it in (path, original or path))
+    is_named = any(known.covering(it) - of_project for it in (path, original or path))
+    return is_named or known.covers_content(path, content)
 
 
 def _read(path: Path) -> bytes | None:

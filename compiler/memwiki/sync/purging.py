@@ -1,6 +1,7 @@
 """Purges go before everything else. Their records are only ever added, never merged or deleted."""
 
 import shutil
+import time
 from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import is_purge
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.wiki import layout, purges
+from memwiki.wiki import copies, layout, purges
 from memwiki.wiki.purges import FOLDER, Purges
 
 
@@ -37,7 +38,8 @@ def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
     record_own_purges(home, replica, applied)
     if erase_purged(home, replica, applied) or arrived:
         shutil.rmtree(fetched_folder(home), ignore_errors=True)
-    return applied
+    # Erasing may have found more to purge.
+    return applied if Purges.load(home) == applied else apply_purges(home, replica, report)
 
 
 def arrived_purges(
@@ -66,7 +68,7 @@ def record_own_purges(home: Home, replica: Replica, applied: Purges) -> None:
 
 
 def erase_purged(home: Home, replica: Replica, applied: Purges) -> bool:
-    """Erase each version whose writer did not know of a purge that covers it."""
+    """Erase each version whose writer did not know of a purge that covers it, and each copy."""
     ids = [purge.id for purge in applied.all]
     is_new = ids != replica.recall("purges", [])
     suspects = replica.select("1" if is_new else "path IN pending") if ids else []
@@ -75,14 +77,48 @@ def erase_purged(home: Home, replica: Replica, applied: Purges) -> bool:
         for version in suspects
         if not applied.covering(version.path) <= set(version.purges) and not is_purge(version.path)
     ]
-    if not (is_new or doomed):
+    unnamed = [
+        it for it in suspects if copies.needs_reading(it.path) and not applied.covering(it.path)
+    ]
+    copied = [
+        version
+        for version in unnamed
+        if applied.covers_content(version.path, replica.find_content(version.content) or b"")
+    ]
+    if not (is_new or doomed or copied):
         return False
+    _purge_copies(home, replica, copied, _renamed(replica, applied, doomed, unnamed))
     with replica.atomically():
-        replica.erase(doomed)
-        Mirror(home, replica).owe({version.path for version in doomed})
+        replica.erase(doomed + copied)
+        Mirror(home, replica).owe({version.path for version in doomed + copied})
         replica.remember("purges", ids)
         replica.remember("tidy_due", True)
     return True
+
+
+def _renamed(
+    replica: Replica, applied: Purges, doomed: list[Version], others: list[Version]
+) -> set[str]:
+    """Where a machine that did not know of the purge has moved a purged page to."""
+    moved = {
+        version.content
+        for version in doomed
+        # A page that was moved out of a project is not purged with it.
+        if applied.covering(version.path) - applied.covering(f"{layout.split(version.path)[0]}/")
+        and layout.is_page(version.path)
+        and replica.size_of(version.content)
+        and not replica.live(version.path)
+    }
+    news = set(replica.column("SELECT id FROM versions WHERE is_news AND retired_at IS NULL"))
+    return {version.path for version in others if version.content in moved and version.id in news}
+
+
+def _purge_copies(home: Home, replica: Replica, copied: list[Version], paths: set[str]) -> None:
+    """Only one more purge makes the bucket drop at once what was written since the last."""
+    query = "SELECT id FROM versions WHERE is_sent AND (is_news OR retired_at IS NULL)"
+    if paths or (copied and {version.id for version in copied} & set(replica.column(query))):
+        with holding(home, INGEST):
+            purges.add(home, time.time(), [], paths)
 
 
 def _parse(path: str, content: bytes) -> Purges | None:

@@ -3,7 +3,8 @@
 import codecs
 import io
 import shutil
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,18 +12,21 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
-from memwiki.wiki import history, layout, proposals, usage
+from memwiki.upkeep import leftovers
+from memwiki.wiki import copies, history, layout, proposals, usage
 from memwiki.wiki.catalog import Catalog, marks
 from memwiki.wiki.editing import NO_VERSION
+from memwiki.wiki.lineage import current_lineages, lineages
+from memwiki.wiki.origin import origin_at
 from memwiki.wiki.proposals import Proposal
-from memwiki.wiki.purges import Purges
+from memwiki.wiki.purges import Purge, Purges, copies_file, with_deleted_copies
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.briefing import memory_folder, workstream
 from memwiki_hooks.sanitize import safe_id
 
 OUT_OF_REACH = (
     "the agents' own transcripts (a later import skips a purged session)",
-    "text that was copied into other pages, or that is in the history under another path",
+    "text that was copied into other pages, or a note that was renamed and edited in one go",
     "backups, and copies of the wiki or the site made outside memwiki",
 )
 OUT_OF_REACH_WITH_REMOTE = (
@@ -35,6 +39,11 @@ OUT_OF_REACH_WITH_REMOTE = (
 class Target:
     sessions: frozenset[str] = frozenset()  # keys
     paths: frozenset[str] = frozenset()  # of files, or of projects' folders
+    blobs: frozenset[str] = frozenset()  # of the pages' versions in the history
+
+    @property
+    def as_purges(self) -> Purges:
+        return Purges((Purge.of(time.time(), self.sessions, self.paths, self.blobs),))
 
     def covers(self, path: str) -> bool:
         is_named = not self.paths.isdisjoint((path, layout.split(path)[0]))
@@ -47,15 +56,22 @@ def session_target(catalog: Catalog, name: str) -> Target:
     known = {page.session for page in pages} | {path.stem for path, _ in read_headers(catalog.home)}
     native = {spool.session_key(agent, safe_id(name)) for agent in agents.names()}
     found = {key for key in known if key in native or name == key[-12:-4] or key in name}
-    found |= {page.session for page in pages if name == files.tag(page.path)}
+    found |= {
+        page.session for page in pages if name in (files.tag(page.path), *_names_of(page.path))
+    }
     if not found:
         raise MemwikiError(f"No session {name!r} is known. See `memwiki handoff list --all`.")
     return _with_proposed_pages(catalog, frozenset(found))
 
 
+def _names_of(path: str) -> tuple[str, str]:
+    name = path.rpartition("/")[2]
+    return name, name.removesuffix(".md")
+
+
 def page_target(catalog: Catalog, path: str) -> Target:
     """A session's page would be written again from its ledger, so the whole session goes."""
-    if key := layout.session_key_in(path):
+    if key := layout.session_key_in(origin_at(catalog.home.wiki, path)):
         return _with_proposed_pages(catalog, frozenset([key]))
     if not ((catalog.home.wiki / path).exists() or history.log(catalog.home, [path], 1)):
         raise MemwikiError(f"There is no page {layout.split(path)[1]}, nor one in the history.")
@@ -71,6 +87,24 @@ def project_target(catalog: Catalog, scopes: list[str]) -> Target:
         if f"{layout.PROJECTS}/{header.project}" in scopes
     }
     return Target(frozenset(keys), frozenset(scopes))
+
+
+def with_other_names(home: Home, target: Target) -> Target:
+    """Add what the target's pages are and were called, for machines that go by names alone."""
+    known = current_lineages(home)
+    # An earlier page of the same path may live on under another.
+    last = {path: lineage for lineage in known for path in lineage.paths}
+    last |= {lineage.path: lineage for lineage in known if not lineage.is_deleted}
+    paths = {*target.paths, *copies.covered_files(home.wiki, target.as_purges.of_sessions())}
+    purged = {last[path] for path in paths if path in last}
+    blobs = frozenset(blob for lineage in purged for blob in lineage.blobs)
+    purged.update(copies.purged_lineages(known, target.as_purges.of_sessions()))
+    names = {path for lineage in purged for path in lineage.paths}
+    paths |= {path for path in names if last[path] in purged}
+    paths.update(copies.former_records(home, known, names))
+    paths.update(copies.identical_strays(home.wiki, list(purged)))
+    unnamed = (path for path in paths if layout.session_key_in(path) not in target.sessions)
+    return Target(target.sessions, frozenset(unnamed), blobs)
 
 
 def _with_proposed_pages(catalog: Catalog, keys: frozenset[str]) -> Target:
@@ -94,7 +128,7 @@ def edits_elsewhere(catalog: Catalog, target: Target) -> list[Proposal]:
 
 def covered_files(home: Home, target: Target) -> list[str]:
     """Relative to the data folder."""
-    pages = [f"wiki/{path}" for path, _ in layout.walk(home.wiki) if target.covers(path)]
+    pages = [f"wiki/{path}" for path in copies.covered_files(home.wiki, target.as_purges)]
     return sorted(pages) + [f"ledger/{path.name}" for path in files_of(home, target.sessions)]
 
 
@@ -105,14 +139,18 @@ def unscrubbed(home: Home) -> Purges:
 
 
 def scrub(catalog: Catalog, purges: Purges) -> None:
-    """Clear the history and the caches. The pages are gone, and the site has followed."""
+    """Clear the history and the caches. The pages are gone, and the site has followed.
+
+    Raises if anything is left, and is then due again.
+    """
     from memwiki.llm import jobs
     from memwiki.search import vectors
 
-    home = catalog.home
-    _rewrite_history(home, lambda path: bool(purges.covering(path)))
-    for folder in ("fetched", "lint"):
-        shutil.rmtree(home.cache / folder, ignore_errors=True)
+    home, ids = catalog.home, [purge.id for purge in purges.all]
+    in_history = _rewrite_history(home, purges)
+    purges = with_deleted_copies(home, purges)
+    for folder in (home.cache / "fetched", home.cache / "lint", home.state / "logs"):
+        shutil.rmtree(folder, ignore_errors=True)
     jobs.forget_attempts(home, of_purged_only=True)
     vectors.forget_deleted(catalog)
     with SearchIndex.open(catalog) as index:
@@ -121,10 +159,12 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
         index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     _forget_names(home, purges)
     _forget_workstreams(home, purges)
+    leftovers.require_none(catalog, purges, in_history)
     catalog.forget_names(lambda path: bool(purges.covering(path)))
     catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     done = files.read_json(_scrubbed_file(home)).get("ids", [])
-    files.write_json(_scrubbed_file(home), {"ids": [*done, *(purge.id for purge in purges.all)]})
+    files.write_json(_scrubbed_file(home), {"ids": [*done, *ids]})
+    copies_file(home).unlink(missing_ok=True)
 
 
 def _forget_names(home: Home, purges: Purges) -> None:
@@ -142,10 +182,9 @@ def _forget_names(home: Home, purges: Purges) -> None:
 def _forget_workstreams(home: Home, purges: Purges) -> None:
     """Their events went with the ledgers and the wiki's files. Prepared briefings quote them."""
     shutil.rmtree(workstream.news_folder(str(home)), ignore_errors=True)
-    keys = {key for purge in purges.all for key in purge.sessions}
     for project in list(Path(workstream.state_folder(str(home))).glob("*/")):
         for member in project.glob("*/*.json"):
-            if member.stem in keys:
+            if member.stem in purges.sessions:
                 member.unlink(missing_ok=True)
         if purges.covering(f"{layout.PROJECTS}/{project.name}/"):
             shutil.rmtree(project)
@@ -155,30 +194,41 @@ def _scrubbed_file(home: Home) -> str:
     return str(home.state / "purges-scrubbed.json")
 
 
-def _rewrite_history(home: Home, is_purged: Callable[[str], bool]) -> None:
+def _rewrite_history(home: Home, purges: Purges) -> list[str]:
+    """Returns what git has kept all the same."""
     if not (home.wiki / ".git").exists():
-        return
+        return []
     with history.repository(home):
+        covered = copies.covered_versions(home, lineages(home), purges)
         exported = history.git(home, "fast-export", "--all", "--no-data", "--signed-tags=strip")
-        kept = b"".join(_without(exported, is_purged))
+        kept = b"".join(_without(exported, covered))
         history.git(home, "fast-import", "--force", "--quiet", stdin=kept)
         history.git(home, "read-tree", "HEAD" if exported else "--empty")
         history.git(home, "reflog", "expire", "--expire=now", "--all")
         history.git(home, "gc", "--quiet", "--prune=now")
 
+        left = copies.covered_versions(home, lineages(home), purges)
+        found = [f"the history of {path} in wiki/.git" for path, _ in sorted(left)]
+        unreachable = history.git(home, "fsck", "--unreachable", "--connectivity-only", check=False)
+        return found + ["objects that git keeps in wiki/.git"] * (
+            b"unreachable blob" in unreachable
+        )
 
-def _without(exported: bytes, is_purged: Callable[[str], bool]) -> Iterator[bytes]:
-    """A `git fast-export` stream without the lines that change purged paths."""
+
+def _without(exported: bytes, versions: set[tuple[str, str]]) -> Iterator[bytes]:
+    """A `git fast-export` stream without the lines that write these blobs to these paths."""
     stream = io.BytesIO(exported)
     for line in stream:
         if line.startswith(b"data "):
             yield line + stream.read(int(line[5:]))
-        elif not line.startswith((b"M ", b"D ")) or not is_purged(_path_in(line)):
+        elif (
+            not line.startswith(b"M ") or (_path_in(line), line.split()[2].decode()) not in versions
+        ):
             yield line
 
 
 def _path_in(line: bytes) -> str:
-    written = line.removesuffix(b"\n").split(b" ", 3 if line.startswith(b"M") else 1)[-1]
+    written = line.removesuffix(b"\n").split(b" ", 3)[-1]
     if written.startswith(b'"'):
         written = codecs.decode(written[1:-1], "unicode_escape").encode("latin-1")
     return written.decode("utf-8", "replace")

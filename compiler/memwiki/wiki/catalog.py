@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import stat
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
@@ -16,9 +17,17 @@ from memwiki.wiki.entry import Entry, describe
 from memwiki.wiki.links import Link, links_in
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import Record, is_record, read_record
+from memwiki_hooks.briefing.store import CLOCK_SLACK_SECONDS
 from memwiki_hooks.files import modified_ns, names_in
 
 TROUBLED = "(conflict OR flag != '' OR problem != '')"
+# Notes on single pages live in `meta`, under one of these words and the path. A new table would
+# make a running watcher of an earlier version discard the file.
+AHEAD, _ARRIVED, _WAS = "ahead ", "arrived ", "was "
+# The revision at which a page last changed. That in `files` also rises with its records.
+ARRIVAL = f"coalesce((SELECT value FROM meta WHERE key = '{_ARRIVED}' || pages.path), 0)"
+_DATED_KINDS = ("handoff", "status")
+_READING = 2  # rises when `describe` learns to tell more of a page
 _LARGE_FOLDER = 1000
 _ENTRY = ", ".join(Entry._fields)
 _RECORD = ", ".join(Record._fields)
@@ -71,9 +80,11 @@ class Catalog:
     def open(cls, home: Home) -> Iterator[Self]:
         with database(home.cache / "catalog.sqlite", _SCHEMA) as connection:
             catalog = cls(home, connection)
-            if not catalog.recall("scanned"):
+            if catalog.recall("scanned") != _READING:
+                unknown = "SELECT path FROM pages WHERE session = ''"
+                connection.execute(f"UPDATE files SET stamp = 0 WHERE path IN ({unknown})")
                 catalog.rescan()
-                catalog.remember("scanned", 1)
+                catalog.remember("scanned", _READING)
             yield catalog
 
     # Pages
@@ -98,6 +109,16 @@ class Catalog:
     def records_named(self, start: str) -> list[Record]:
         """The records whose own path starts so."""
         return self._records("path >= ? AND path < ?", start, start + "\U0010ffff")
+
+    def last_version(self, path: str) -> str:
+        """Of a page that is gone and has left records."""
+        return str(self.recall(_WAS + path) or "")
+
+    def noted(self, word: str) -> list[str]:
+        """The paths that have this note."""
+        query = "SELECT key FROM meta WHERE key >= ? AND key < ?"
+        rows = self.sql.execute(query, (word, word + "\U0010ffff"))
+        return [key.removeprefix(word) for (key,) in rows]
 
     # Links
 
@@ -150,14 +171,18 @@ class Catalog:
         rows = self.sql.execute("SELECT path FROM files WHERE revision > ?", [revision])
         return sorted(path for (path,) in rows if path != ".")
 
+    def deleted(self) -> list[str]:
+        rows = self.sql.execute("SELECT path FROM files WHERE stamp IS NULL")
+        return [path for (path,) in rows if path != "."]
+
     def forget_names(self, is_secret: Callable[[str], bool]) -> None:
         """Take deleted files out of the feed, once everything that follows it has seen them."""
         with transaction(self.sql):
             # A nameless row keeps the revision from going back.
             self.sql.execute("REPLACE INTO files VALUES ('.', NULL, ?)", [self.revision])
-            deleted = self.sql.execute("SELECT path FROM files WHERE stamp IS NULL").fetchall()
-            secret = [row for row in deleted if is_secret(row[0])]
+            secret = list(zip(filter(is_secret, self.deleted())))
             self.sql.executemany("DELETE FROM files WHERE path = ?", secret)
+            self.sql.executemany(f"DELETE FROM meta WHERE key = '{_WAS}' || ?", secret)
 
     def recall(self, key: str) -> Any:
         found = self.sql.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
@@ -188,6 +213,8 @@ class Catalog:
             self.update(filter(layout.is_page, paths))
             for path in filter(layout.belongs, paths):
                 self._rescan_if_small_or_changed(path)
+            # Feedback must not be left behind by a session's page that was renamed.
+            self.update(record.page for record in self.records_named(f"{scope}/feedback/"))
 
     def _rescan_if_small_or_changed(self, folder: str) -> None:
         """In a large folder, an edit that renames nothing waits for the next whole `rescan`."""
@@ -221,10 +248,26 @@ class Catalog:
             return False
         self.sql.execute("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, revision))
         if layout.is_page(path):
+            self._note_change(path, revision, is_gone=status is None)
             self._update_page(path, status)
         elif is_record(path):
             self._update_record(path, revision)
         return True
+
+    def _note_change(self, path: str, revision: int, *, is_gone: bool) -> None:
+        notes = [word + path for word in (AHEAD, _ARRIVED, _WAS)]
+        self.sql.execute("DELETE FROM meta WHERE key IN (?, ?, ?)", notes)
+        if is_gone:
+            if (entry := self.get(path)) and self.records(path):
+                self.remember(_WAS + path, entry.version)
+        elif (kind := layout.kind_of(path)) in _DATED_KINDS and not layout.is_derived(path):
+            self.remember(_ARRIVED + path, revision)
+            # Else a page dated tomorrow would overtake this one tomorrow.
+            self.sql.execute(
+                f"""INSERT OR IGNORE INTO meta SELECT '{AHEAD}' || path, 1 FROM pages
+                WHERE scope = ? AND kind = ? AND updated > ? AND {ARRIVAL} < ?""",
+                (layout.split(path)[0], kind, time.time() + CLOCK_SLACK_SECONDS, revision),
+            )
 
     def _update_page(self, path: str, status: os.stat_result | None) -> None:
         self.sql.execute("DELETE FROM pages WHERE path = ?", [path])

@@ -1,5 +1,6 @@
 """The pages that each machine rebuilds from the others: indexes and the monthly log."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from memwiki.core.files import write_atomically
 from memwiki.core.times import day
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.dating import newest_status
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import FORMAT, Value, parse_page, with_front_matter
 from memwiki.wiki.projects import Project, Projects
@@ -17,6 +19,7 @@ from memwiki_hooks.text import decode
 KNOWLEDGE = ("decision", "rule", "procedure", "gotcha", "note")
 _MOST_OF_A_KIND = 12
 _RECENT = 5
+_OVERDUE = "overdue pages"
 
 
 class LogLine(NamedTuple):
@@ -34,12 +37,12 @@ def write_project_index(
         order = "pinned DESC, updated DESC, path" if kind in KNOWLEDGE else "updated DESC, path"
         return catalog.select(where, *scopes, kind, order=order, limit=limit)
 
-    path = f"{project.scope}/index.md"
+    path, status = f"{project.scope}/index.md", newest_status(catalog, scopes)
     body = render(
         "project",
         project=project,
         here=path,
-        status=newest("status", 1),
+        status=status[:1] if status else [],
         handoffs=open_handoffs[:_RECENT],
         knowledge={kind: newest(kind, _MOST_OF_A_KIND + 1) for kind in KNOWLEDGE},
         most=_MOST_OF_A_KIND,
@@ -88,6 +91,16 @@ def write_derived(
         own = {"memwiki": FORMAT, **values, "derived": parse_page(body).version}
         write_atomically(catalog.home.wiki / path, with_front_matter(own, body), durable=False)
     return paths
+
+
+def overdue(catalog: Catalog) -> list[str]:
+    """The derived pages that could not be rebuilt last time."""
+    return list(json.loads(catalog.recall(_OVERDUE) or "[]"))
+
+
+def note_overdue(catalog: Catalog, paths: list[str]) -> None:
+    if paths != overdue(catalog):
+        catalog.remember(_OVERDUE, json.dumps(paths))
 
 
 def _rescue_edits(catalog: Catalog, path: str) -> list[str]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from memwiki.core.times import parse_time
 from memwiki.wiki import layout
 from memwiki.wiki.extensions import CALLOUT, TASK_BOX, box_of
+from memwiki.wiki.generated import current_text
+from memwiki.wiki.origin import session_of
 from memwiki.wiki.pages import Page
 from memwiki.wiki.sections import excerpt
 from memwiki.wiki.terms import slug
@@ -65,7 +67,7 @@ def describe(path: str, page: Page, modified: float) -> Entry:
     def text(key: str) -> str:
         return one_line(clean(page.text(key)))[:LONGEST_SUMMARY] if key in page.entries else ""
 
-    kind, session = layout.kind_of(path), layout.session_key_in(path)
+    kind, session = layout.kind_of(path), "" if layout.is_derived(path) else session_of(path, page)
     updated = parse_time(page.text("updated"))
     # A hand edit leaves `updated` as it was, but a session's time is that of its last turn.
     if not updated or (not session and page.text("checksum") not in ("", page.version)):
@@ -101,8 +103,9 @@ def _telling_part(kind: str, page: Page) -> str:
     from memwiki.digest.facts import Section  # commands that only read need no digest
 
     telling = (Section.STATE, Section.NEXT, Section.CURRENT, Section.GOAL)
-    sections = excerpt(page.body, telling) if kind == "handoff" else {}
-    return next(iter(sections.values()), "") or page.body.partition("\n## ")[2].partition("\n")[2]
+    text = current_text(page)
+    sections = excerpt(text, telling) if kind == "handoff" else {}
+    return next(iter(sections.values()), "") or text.partition("\n## ")[2].partition("\n")[2]
 
 
 def _opening(markdown: str) -> str:

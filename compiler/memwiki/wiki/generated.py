@@ -9,6 +9,7 @@ from memwiki.core.files import write_atomically
 from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
 from memwiki_hooks.fence import BLOCK_BEGIN, BLOCK_END
 
+EARLIER = " (earlier)"
 _BLOCK = re.compile(
     rf"(?m)^{BLOCK_BEGIN} (?P<source>\w+) (?P<check>\w+) (?P<title>\w+) -->\n"
     rf"(?P<content>(?:(?!{BLOCK_BEGIN}).*\n)*?){BLOCK_END}$"
@@ -16,11 +17,17 @@ _BLOCK = re.compile(
 
 
 def generated_text(
-    values: Mapping[str, Value | None], content: str, source: str, existing: Page | None = None
+    values: Mapping[str, Value | None],
+    content: str,
+    source: str,
+    existing: Page | None = None,
+    *,
+    keep: bool = False,
 ) -> str:
     """A page's new text. `source` names the ledger that `content` was drawn from.
 
     A block that was edited, or that came from another ledger, is kept, and ours goes below it.
+    With `keep`, so is our own.
     """
     page = existing or parse_page("")
     title = str(values["title"])
@@ -28,13 +35,11 @@ def generated_text(
         f"{BLOCK_BEGIN} {source} {_check(content)} {_check(title)[:4]} -->\n{content}{BLOCK_END}"
     )
     blocks = list(_BLOCK.finditer(page.body))
-    ours = [it for it in blocks if it["source"] == source and it["check"] == _check(it["content"])]
-    # An edit that nothing new has followed needs no copy below it.
-    is_current = any(it["source"] == source and it["check"] == _check(content) for it in blocks)
-    if is_current:
-        body = page.body
-    elif ours:
-        body = page.body[: ours[-1].start()] + block + page.body[ours[-1].end() :]
+    ours = next((found for found in reversed(blocks) if found["source"] == source), None)
+    if ours and ours["check"] == _check(content):
+        body = page.body  # an edit that nothing new has followed needs no copy below it
+    elif ours and ours["check"] == _check(ours["content"]) and not keep:
+        body = page.body[: ours.start()] + block + page.body[ours.end() :]
     else:
         body = f"{page.body.rstrip()}\n\n{block}\n".lstrip("\n")
     if blocks and page.text("title") and _check(page.text("title"))[:4] != blocks[-1]["title"]:
@@ -43,14 +48,18 @@ def generated_text(
 
 
 def write_generated(
-    path: Path, values: Mapping[str, Value | None], content: str, source: str
+    path: Path, values: Mapping[str, Value | None], content: str, source: str, *, keep: bool = False
 ) -> bool:
     """The caller makes a new page durable. Until then there is nothing in it to lose."""
     existing = read_page(path) if path.exists() else None
-    text = generated_text(values, content, source, existing)
+    text = generated_text(values, content, source, existing, keep=keep)
     # Comparing what was read leaves a page alone that an editor merely saved in its own way.
     is_new = parse_page(text) != existing
     return is_new and write_atomically(path, text, durable=existing is not None)
+
+
+def has_block_from(page: Page, source: str) -> bool:
+    return f"{BLOCK_BEGIN} {source} " in page.body
 
 
 def current_text(page: Page) -> str:
@@ -61,7 +70,14 @@ def current_text(page: Page) -> str:
     start = blocks[-1].start()
     newest, older = (Page("", part, {}).prose for part in (page.body[start:], page.body[:start]))
     known = set(newest.split("\n"))
-    own = "\n".join(line for line in older.split("\n") if line not in known)
+    parts = []
+    for section in re.split(r"(?m)^(?=## )", older):
+        heading, _, text = section.partition("\n") if section[:3] == "## " else ("", "", section)
+        lines = [line for line in text.split("\n") if line not in known]
+        # Under their own headings, the next steps of that time would pass for today's.
+        if lines or (heading and heading not in known):
+            parts += [f"#{heading}{EARLIER}"] * bool(heading) + lines
+    own = "\n".join(parts)
     return f"{newest}\n\n## Only in an earlier version of this page\n\n{own}" if own else newest
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core.files import write_record
-from memwiki.core.times import iso, parse_time
+from memwiki.core.times import day, iso, parse_time
 from memwiki.wiki import layout
+from memwiki.wiki.origin import ORIGIN, origin_at
 from memwiki_hooks.files import read_regular
 from memwiki_hooks.text import clean, decode, one_line
 
@@ -49,14 +50,31 @@ def is_record(path: str) -> bool:
 
 def add_record(wiki: Path, record: Record, **details: object) -> str:
     """Write a record beside its page, and return its path. Adding one twice changes nothing."""
-    scope, page = layout.split(record.page)
     fields = {key: value for key, value in record._asdict().items() if value}
-    fields |= {**details, "format": FORMAT, "page": page, "at": iso(record.at)}
+    return _file(wiki, record.page, {**fields, **details, "format": FORMAT, "at": iso(record.at)})
+
+
+def refile(wiki: Path, path: str, page: str) -> str:
+    """Move a record to its page's new name. Two machines that do so write the same file."""
+    fields = read_fields(wiki / path)
+    if fields.get("event") not in list(_FOLDER_OF_EVENT):
+        return path  # deleted or damaged since it was catalogued
+    if (new := _file(wiki, page, fields)) != path:
+        layout.remove(wiki, path)
+    return new
+
+
+def _file(wiki: Path, page: str, fields: dict[str, object]) -> str:
+    scope, inner = layout.split(page)
+    origin = origin_at(wiki, page) or str(fields.get(ORIGIN, ""))
+    fields = {key: value for key, value in fields.items() if key != ORIGIN} | {"page": inner}
+    if origin not in ("", inner):
+        fields[ORIGIN] = origin
     unique = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:10]
     # A name that holds the session's key lets a purge of that session find the record.
-    folder = _FOLDER_OF_EVENT[record.event]
-    key = record.session if folder == PROPOSALS else layout.session_key_in(record.page)
-    name = "-".join(filter(None, [fields["at"][:10], key, unique]))
+    folder = _FOLDER_OF_EVENT[str(fields["event"])]
+    key = fields.get("session") if folder == PROPOSALS else layout.session_key_in(origin)
+    name = "-".join(map(str, filter(None, [day(parse_time(fields.get("at"))), key, unique])))
     path = f"{scope}/{folder}/{name}.json"
     write_record(wiki / path, fields)
     return path
@@ -74,8 +92,12 @@ def read_record(wiki: Path, path: str) -> Record | None:
 
 def read_fields(path: Path, limit: int = LARGEST_RECORD) -> dict[str, object]:
     """A JSON object that a person or another machine may have written; else an empty one."""
+    return parse_fields(read_regular(str(path), limit) or b"{}")
+
+
+def parse_fields(content: bytes) -> dict[str, object]:
     try:
-        fields = json.loads(decode(read_regular(str(path), limit) or b"{}"))
+        fields = json.loads(decode(content))
     except (ValueError, RecursionError):
         return {}
     return fields if isinstance(fields, dict) else {}

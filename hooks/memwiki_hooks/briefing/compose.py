@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from memwiki_hooks import fence
+from memwiki_hooks.briefing.store import is_ahead
 from memwiki_hooks.drift import describe_drift
 from memwiki_hooks.text import ago, clean, size
 
@@ -78,13 +79,17 @@ def _enclose(parts: list[str]) -> str:
 
 
 def _age(offer: Offer) -> str:
-    idle = time.time() - offer["updated"]
-    is_running = not offer["ended"] and idle < RUNNING_SECONDS
+    if is_ahead(dated := offer.get("dated", offer["updated"])):
+        return "dated in the future: a clock is or was wrong, so its age is unknown."
+    idle = time.time() - dated
+    is_running = not offer["ended"] and idle < RUNNING_SECONDS and dated == offer["updated"]
     return f"from {ago(idle)}{'; that session may still be running' if is_running else ''}."
 
 
 def _line(offer: Offer) -> str:
-    origin = filter(None, [offer["agent"], offer["branch"], ago(time.time() - offer["updated"])])
+    dated = offer.get("dated", offer["updated"])
+    age = "dated in the future" if is_ahead(dated) else ago(time.time() - dated)
+    origin = filter(None, [offer["agent"], offer["branch"], age])
     return f"{offer['id']}: {offer['title']} ({', '.join(origin)})"
 
 

@@ -19,7 +19,8 @@ class Offer(TypedDict):
     branch: str
     commit: str
     seen: dict[str, str]  # each edited file's token
-    updated: float
+    updated: float  # the time to go by
+    dated: float  # the time that it gives, which differs if a clock was ahead
     ended: bool
     minor: bool
     open: bool
@@ -38,6 +39,7 @@ class Standing(TypedDict):
 
 class Prepared(TypedDict):
     format: int
+    made: float
     project: str
     machine: str
     offers: list[Offer]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from memwiki_hooks import files
 from memwiki_hooks.place import place_key
@@ -13,6 +14,12 @@ if TYPE_CHECKING:
     from memwiki_hooks.observation import Place
 
 FORMAT = 1
+CLOCK_SLACK_SECONDS = 300
+
+
+def is_ahead(moment: float) -> bool:
+    """Whether a time is further in the future than sound clocks differ."""
+    return moment > time.time() + CLOCK_SLACK_SECONDS
 
 
 def prepared_path(home: str, folder: str) -> str:
@@ -35,7 +42,10 @@ def load(home: str, place: Place) -> Prepared | None:
 
 
 def is_stale(home: str, prepared: Prepared) -> bool:
-    """Whether someone has edited the wiki by hand since."""
+    """Whether someone has edited the wiki by hand since, or set the clock back."""
+    times = [prepared.get("made", 0), *(offer["updated"] for offer in prepared["offers"])]
+    if any(map(is_ahead, times)):
+        return True
     stamps = prepared["stamps"].items()
     return any(files.modified_ns(f"{home}/wiki/{path}") != stamp for path, stamp in stamps)
 

@@ -1,0 +1,64 @@
+"""Ordering handoffs and status notes when the clock that dated one of them was ahead."""
+
+import time
+
+from memwiki.wiki.catalog import AHEAD, ARRIVAL, Catalog, marks
+from memwiki.wiki.entry import Entry
+from memwiki_hooks.briefing.store import CLOCK_SLACK_SECONDS, is_ahead
+from memwiki_hooks.files import modified_ns
+
+_MOST_COMPARED = 200
+_STEP_SECONDS = 1e-5
+
+
+def corrected_times(catalog: Catalog, scopes: list[str], kind: str) -> dict[str, float]:
+    """The time to go by for each page whose date is in the future, or was when another came.
+
+    It counts as just newer than the believable pages that were catalogued before it.
+    """
+    now = time.time()
+    query = f"""SELECT {ARRIVAL}, updated, path FROM pages
+        WHERE kind = ? AND scope IN ({marks(scopes)}) AND """
+
+    def select(condition: str, *values: object) -> list[tuple[int, float, str]]:
+        return catalog.sql.execute(query + condition, (kind, *scopes, *values)).fetchall()
+
+    doubted = set(select("updated > ?", now + CLOCK_SLACK_SECONDS))
+    doubted.update(row for path in catalog.noted(AHEAD) for row in select("path = ?", path))
+    if not doubted:
+        return {}
+    newest = f"updated <= ? ORDER BY updated DESC LIMIT {_MOST_COMPARED}"
+    believed = [row for row in select(newest, now + CLOCK_SLACK_SECONDS) if row not in doubted]
+    believed = [row for row in believed if not row[2].endswith("/latest.md")]
+    before_all = min([now, *(updated for _, updated, _ in believed)]) - 1
+    times = {}
+    for rank, (arrival, _, path) in enumerate(sorted(doubted), 1):
+        earlier = (updated for arrived, updated, _ in believed if arrived < arrival)
+        times[path] = max(earlier, default=before_all) + rank * _STEP_SECONDS
+    return times
+
+
+def time_of_fetched(catalog: Catalog, copy: Entry) -> float:
+    """All that is certain of a copy dated in the future is that the last sync did not have it."""
+    if not is_ahead(copy.updated):
+        return copy.updated
+    synced = _last_sync(catalog)
+    # The remainder keeps several such copies in their order.
+    return (0 if is_ahead(synced) else synced) + copy.updated / 1e11
+
+
+def is_synced(catalog: Catalog, entry: Entry) -> bool:
+    """Whether the last sync saw the page as it is, going by this machine's clock alone."""
+    return modified_ns(str(catalog.home.wiki / entry.path)) / 1e9 <= _last_sync(catalog)
+
+
+def _last_sync(catalog: Catalog) -> float:
+    return modified_ns(str(catalog.home.state / "last-sync")) / 1e9
+
+
+def newest_status(catalog: Catalog, scopes: list[str]) -> tuple[Entry, float] | None:
+    """With the time to go by. Projects that were joined have one each."""
+    where = f"scope IN ({marks(scopes)}) AND kind = 'status' AND problem = ''"
+    times = corrected_times(catalog, scopes, "status")
+    dated = [(it, times.get(it.path, it.updated)) for it in catalog.select(where, *scopes)]
+    return max(dated, key=lambda pair: pair[1], default=None)

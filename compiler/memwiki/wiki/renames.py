@@ -1,0 +1,117 @@
+"""Finding a page that was renamed or moved, and filing its records under its new name."""
+
+from contextlib import suppress
+
+from memwiki.core.errors import MemwikiError
+from memwiki.wiki import history, layout, records
+from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.origin import ORIGIN, origin_of
+from memwiki.wiki.pages import parse_page, read_page
+from memwiki_hooks.text import decode
+
+_CURSOR = "renames followed"
+# A proposal is about a path, where there may be no page yet.
+_FOLLOWS = "event IN ('delivered', 'closed', 'helpful', 'stale', 'wrong', 'summarised')"
+
+
+def present_path(catalog: Catalog, usual: str) -> str:
+    """Where the session page or handoff that belongs at `usual` is, or else `usual`."""
+    if (catalog.home.wiki / usual).exists():
+        return usual
+    scope, origin = layout.split(usual)
+    found = find_by_origin(catalog, scope, origin)
+    if not found and _has_lost_a_page(catalog, usual):
+        catalog.rescan()
+        found = find_by_origin(catalog, scope, origin)
+    return found or usual
+
+
+def find_by_origin(catalog: Catalog, scope: str, origin: str) -> str:
+    """Of several copies, the one nearest to where it was."""
+    if not (key := layout.session_key_in(origin)):
+        return ""
+    entries = catalog.select("session = ?", key)
+    entries.sort(key=lambda entry: (entry.kind != layout.kind_of(origin), entry.scope != scope))
+    for entry in entries:
+        with suppress(OSError, MemwikiError):
+            page = read_page(catalog.home.wiki / entry.path)
+            # The rescued copy of an edited `latest.md` is a note.
+            if origin_of(entry.path, page) == origin and "derived" not in page.entries:
+                return entry.path
+    return ""
+
+
+def follow(catalog: Catalog) -> None:
+    """Let feedback, closings and deliveries follow their pages. Hold the ingest lock."""
+    wiki = catalog.home.wiki
+    for old, new in moves(catalog).items():
+        filed = _records_of(catalog, old)
+        catalog.update([*filed, *(records.refile(wiki, path, new) for path in filed)])
+
+
+def moves(catalog: Catalog) -> dict[str, str]:
+    """The new path of each page whose records still name an old one."""
+    revision, cursor = catalog.revision, catalog.recall(_CURSOR) or 0
+    if revision == cursor:
+        return {}
+    changed = set(catalog.changed_since(cursor))
+    orphaned = _orphaned(catalog, changed)
+    if cursor and not changed.isdisjoint(orphaned):
+        changed.update(catalog.rescan())  # it may have gone to a folder that nobody has looked at
+    found = {old: new for old in orphaned if (new := _new_path(catalog, old, changed))}
+    if not found:
+        catalog.remember(_CURSOR, revision)
+    return found
+
+
+def _has_lost_a_page(catalog: Catalog, usual: str) -> bool:
+    entries = catalog.select("session = ?", layout.session_key_in(usual))
+    is_known = catalog.sql.execute("SELECT 1 FROM files WHERE path = ?", [usual]).fetchone()
+    return bool(is_known) or any(not (catalog.home.wiki / it.path).exists() for it in entries)
+
+
+def _orphaned(catalog: Catalog, changed: set[str]) -> list[str]:
+    """Missing pages that have records. An ordinary turn looks only at its own."""
+    query = f"""SELECT DISTINCT page FROM records
+        WHERE {_FOLLOWS} AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.path = page)"""
+    pages = (path for path in changed if layout.is_page(path) and not layout.is_derived(path))
+    if all(map(layout.session_key_in, pages)):
+        query += " AND (page = ?1 OR path = ?1)"
+        return sorted({page for path in changed for (page,) in catalog.sql.execute(query, [path])})
+    return sorted(page for (page,) in catalog.sql.execute(query))
+
+
+def _records_of(catalog: Catalog, page: str) -> list[str]:
+    query = f"SELECT path FROM records WHERE page = ? AND {_FOLLOWS} ORDER BY path"
+    return [path for (path,) in catalog.sql.execute(query, [page])]
+
+
+def _new_path(catalog: Catalog, old: str, changed: set[str]) -> str:
+    wiki, (scope, inner) = catalog.home.wiki, layout.split(old)
+    if (wiki / old).exists():
+        return ""
+    noted = (records.read_fields(wiki / path).get(ORIGIN) for path in _records_of(catalog, old))
+    origin = str(next(filter(None, noted), inner))
+    if found := find_by_origin(catalog, scope, origin):
+        return found
+    versions = {record.version for record in catalog.records(old)}
+    versions.add(catalog.last_version(old))
+    if not catalog.recall(_CURSOR) and not layout.session_key_in(origin):
+        versions.add(_committed(catalog, old))
+    versions.discard("")
+    same = catalog.select(f"version IN ({marks(versions)})", *versions) if versions else []
+    # Another project's page that has long said the same is not this one.
+    likely = [it for it in same if it.scope == scope or it.path in changed]
+    likely.sort(key=lambda entry: (entry.path not in changed, entry.scope != scope))
+    return next((entry.path for entry in likely if entry.scope and not entry.is_derived), "")
+
+
+def _committed(catalog: Catalog, path: str) -> str:
+    """The last version in the history, for a catalogue that was made after the rename."""
+    home = catalog.home
+    with suppress(OSError):
+        options = ("--max-count=1", "--no-renames", "--diff-filter=AM", "--format=%H")
+        commit = history.git(home, "log", *options, "--", path, check=False).decode().strip()
+        if commit and (content := history.content_at(home, commit, path)):
+            return parse_page(decode(content)).version
+    return ""
