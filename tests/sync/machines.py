@@ -43,6 +43,15 @@ class Machine:
     def delete(self, path):
         layout.remove(self.home.wiki, path)
 
+    def wipe(self, folder=""):
+        """As `rm -rf wiki/folder/*` does, which spares hidden names."""
+        for entry in (self.home.wiki / folder).glob("[!.]*"):
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+
+    def lose_replica(self):
+        for file in self.home.state.glob("sync.sqlite*"):
+            file.unlink()
+
     def purge(self, *paths, sessions=()):
         with holding(self.home, INGEST):
             record = purges.add(self.home, time.time(), sessions, paths)

@@ -13,11 +13,13 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from memwiki.core.errors import MemwikiError
 from memwiki.sync import upload
+from memwiki.sync.missing import Decision
 from memwiki.wiki import layout
+from memwiki.wiki.generated import write_generated
 from memwiki.wiki.purges import Purges
 from tests.sync.machines import SCOPE, Machine, every_byte_in, mirror_of
 from tests.sync.stores import Killed, MemoryStore, Watched, dying, interrupted
@@ -29,6 +31,7 @@ machines = st.integers(0, 2)
 paths = st.sampled_from([f"{SCOPE}/notes/{name}.md" for name in ("a", "b")])
 requests = st.integers(0, 14)
 real_time = time.time
+DECISIONS = [f"{SCOPE}/decisions/{number}.md" for number in range(4)]
 
 
 def lines_in(content):
@@ -111,14 +114,16 @@ class Team(RuleBasedStateMachine):
         return interrupted(self.store, action, lambda *_: next(seen) == count)
 
     def _sync(self, who, store, **options):
-        machine, sending = self.machines[who], self.unsent[who]
+        """The report, unless the bucket had holes."""
+        machine, sending, report = self.machines[who], self.unsent[who], None
         self.unsent[who] = set()
         try:
             with clock_off_by(self.skews[who]), self._tolerating_holes():
-                machine.sync(machine.rebuild_index, store=store, **options)
+                report = machine.sync(machine.rebuild_index, store=store, **options)
                 sending = set()
         finally:
             self.unsent[who] |= sending
+        return report
 
     @contextmanager
     def _tolerating_holes(self):
@@ -165,9 +170,7 @@ class Team(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
 
-class UnluckyTeam(Team):
-    """These events make sync check the whole bucket, which could hide a fault from `Team`."""
-
+class TeamWithBackups(Team):
     @rule(who=machines, path=paths)
     def purge(self, who, path):
         with patch("time.time", lambda: 2e9 + next(self.numbers)):
@@ -175,15 +178,6 @@ class UnluckyTeam(Team):
         self.machines[who].rebuild_index()
         self.purged.add(record)
         self.unsent[who].add(record)
-
-    @rule(who=machines, skew=st.sampled_from([-3600, 3600, -4e7, 4e7]))
-    def skew_clock(self, who, skew):
-        self.skews[who] = skew
-
-    @rule(who=machines, offset=st.integers(1, 2))
-    def clone(self, who, offset):
-        self.unsent[(who + offset) % 3] |= self.unsent[who]
-        self._replace((who + offset) % 3, self.machines[who])
 
     @rule(who=machines)
     def back_up(self, who):
@@ -193,18 +187,6 @@ class UnluckyTeam(Team):
     def restore(self, who):
         if who in self.backups:
             self._replace(who, self.backups[who])
-
-    @rule(who=machines, after=st.none() | requests)
-    def empty_the_bucket(self, who, after):
-        def empty():
-            self.store.objects.clear()
-            self.may_have_holes = True
-            everything = {*self.written, *self.purged}
-            self.unsent = {each: set(everything) for each in range(3)}
-            if self.has_lost_a_disk:
-                self.at_risk |= everything - self._on_disks()
-
-        empty() if after is None else self._sync(who, self._after(after, empty))
 
     def _replace(self, who, source):
         self.machines[who] = source.clone(self.machines[who].home.root)
@@ -218,6 +200,128 @@ class UnluckyTeam(Team):
         return {path for path, _ in files}.union(*(lines_in(content) for _, content in files))
 
 
+class UnluckyTeam(TeamWithBackups):
+    """These events make sync check the whole bucket, which could hide a fault from `Team`."""
+
+    @rule(who=machines, skew=st.sampled_from([-3600, 3600, -4e7, 4e7]))
+    def skew_clock(self, who, skew):
+        self.skews[who] = skew
+
+    @rule(who=machines, offset=st.integers(1, 2))
+    def clone(self, who, offset):
+        self.unsent[(who + offset) % 3] |= self.unsent[who]
+        self._replace((who + offset) % 3, self.machines[who])
+
+    @rule(who=machines, after=st.none() | requests)
+    def empty_the_bucket(self, who, after):
+        def empty():
+            self.store.objects.clear()
+            self.may_have_holes = True
+            everything = {*self.written, *self.purged}
+            self.unsent = {each: set(everything) for each in range(3)}
+            if self.has_lost_a_disk:
+                self.at_risk |= everything - self._on_disks()
+
+        empty() if after is None else self._sync(who, self._after(after, empty))
+
+
+class CarelessTeam(TeamWithBackups):
+    """A wipe does not add to `removed`, so every line must survive it unless someone confirms."""
+
+    @initialize()
+    def decide(self):
+        for path in DECISIONS:
+            self.edit(0, path, 0, False)
+        self.sync(0)
+
+    @rule(who=machines, folder=st.sampled_from([SCOPE, f"{SCOPE}/decisions"]), seen=st.booleans())
+    def wipe(self, who, folder, seen):
+        if not (self._is_current(who) and self._has_decisions(who)):
+            return
+        machine = self.machines[who]
+        if seen:  # by a watcher, part of the way
+            machine.delete(DECISIONS[0])
+            self.sync(who)
+        machine.wipe(folder)
+        machine.rebuild_index()
+        if seen and (report := self._sync(who, self.store)):
+            assert "is held" in report.warnings[0]
+            assert set(DECISIONS) <= mirror_of(self.store).keys()
+
+    @rule(who=machines)
+    def bring_back(self, who):
+        self._sync(who, self.store, decision=Decision.RESTORE)
+
+    @rule(who=machines, offset=st.integers(1, 2), regrets=st.booleans())
+    def confirm(self, who, offset, regrets):
+        other = (who + offset) % 3
+        had = self._is_current(other) and sources(self.machines[other].files())
+        files = self.machines[who].files()
+        self.removed |= {line for line, (path, _) in self.written.items() if path not in files}
+        self._sync(who, self.store, decision=Decision.CONFIRM)
+        report = self._sync(other, self.store)
+        if regrets and had and report and report.loss and DECISIONS[1] in report.deleted:
+            if self._sync(other, self.store, undo=report.loss):
+                files = self.machines[other].files()
+                assert all(files[path] == had[path] for path in DECISIONS if path in had)
+
+    @rule(who=machines)
+    def lose_the_replica(self, who):
+        self.machines[who].lose_replica()
+        self.has_lost_a_disk = True
+
+    @rule(who=machines, offset=st.integers(0, 2), path=paths)
+    def lose_the_replica_while_a_page_changes(self, who, offset, path):
+        """Whether here or elsewhere, one edit has nothing to clash with."""
+        writer = (who + offset) % 3
+        self.edit(who, path, 0, False)
+        if not all(map(self._is_current, (who, writer, who))):
+            return
+        self.edit(writer, path, 0, replacing=True)
+        edited = self.machines[writer].files()[path]
+        self.lose_the_replica(who)
+        if self._is_current(writer) and self._is_current(who):
+            assert self.machines[who].files()[path] == edited
+
+    @rule(who=machines)
+    def continue_a_session_from_a_backup(self, who):
+        path = f"{SCOPE}/sessions/{next(self.numbers)}.md"
+
+        def turn(*earlier):
+            number = next(self.numbers)
+            lines = [*earlier, f"line {number}."]
+            values = {"title": "Work", "updated": f"{number:06}", "summary": f"turn {number}"}
+            content = "".join(f"{line}\n" for line in lines)
+            write_generated(self.machines[who].home.wiki / path, values, content, "ledger")
+            self.machines[who].rebuild_index()
+            self.written[lines[-1]] = path, frozenset()
+            self.unsent[who].add(lines[-1])
+            return lines[-1]
+
+        first = turn()
+        self.sync(who)
+        self.back_up(who)
+        turn(first)
+        self.sync(who)
+        self.restore(who)
+        turn(first)
+        self.sync(who)
+        assert "memwiki:conflict" not in self.machines[who].read(path)
+
+    def _is_current(self, who):
+        """Syncs, and tells whether that went through with nothing held."""
+        report = self._sync(who, self.store)
+        return bool(report) and not report.warnings
+
+    def _has_decisions(self, who):
+        return set(DECISIONS) <= self.machines[who].files().keys()
+
+    def check(self):
+        for who in range(3):
+            self.bring_back(who)
+        super().check()
+
+
 def sources(files):
     return {path: content for path, content in files.items() if not layout.is_derived(path)}
 
@@ -226,15 +330,15 @@ def clock_off_by(seconds):
     return patch("time.time", lambda: real_time() + seconds)
 
 
-@pytest.mark.parametrize("team", [Team, UnluckyTeam])
-def test_machines_converge_and_no_line_is_lost(team, monkeypatch):
+@pytest.mark.parametrize(
+    ("team", "steps", "records"), [(Team, 10, 12), (UnluckyTeam, 30, 4), (CarelessTeam, 12, 4)]
+)
+def test_machines_converge_and_no_line_is_lost(team, steps, records, monkeypatch):
     # Small limits, so that short histories have packs and snapshots too.
     monkeypatch.setattr(upload, "LARGEST_INLINE", 30)
-    monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", 4 if team is UnluckyTeam else 12)
+    monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", records)
     monkeypatch.setattr(os, "fsync", lambda _: None)
+    monkeypatch.setenv("PATH", "")  # without git the texts stay plain, where `check` can see them
     run_state_machine_as_test(
-        team,
-        settings=settings(
-            max_examples=EXAMPLES, stateful_step_count=30 if team is UnluckyTeam else 10
-        ),
+        team, settings=settings(max_examples=EXAMPLES, stateful_step_count=steps)
     )

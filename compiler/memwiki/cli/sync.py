@@ -14,6 +14,7 @@ from memwiki_hooks.text import clean, counted, one_line
 if TYPE_CHECKING:
     from memwiki.core.config import SyncConfig
     from memwiki.core.home import Home
+    from memwiki.sync.missing import Decision
     from memwiki.sync.report import SyncReport
     from memwiki.sync.store import Progress
 
@@ -29,33 +30,92 @@ _JSON_KEYS = ("pulled", "pushed", "conflicts", "warnings")
     help="Also check the whole remote, give up on parts that are lost, and delete from the "
     "mirror what the wiki does not have.",
 )
+@click.option("--restore", is_flag=True, help="Bring back the files whose deletion is held.")
+@click.option(
+    "--confirm-deletions", is_flag=True, help="Delete the held files on every machine too."
+)
+@click.option(
+    "--undo",
+    type=click.IntRange(0),
+    is_flag=False,
+    flag_value=0,
+    default=None,
+    metavar="[NUMBER]",
+    help="Put back, on every machine, what a sync deleted or overwrote. Give a number from "
+    "--losses; by default it is the sync that took the most files.",
+)
+@click.option("--losses", is_flag=True, help="List what --undo can put back, and do not sync.")
 @json_option
-def command(dry_run: bool, repair: bool, as_json: bool) -> None:
+def command(
+    *,
+    dry_run: bool,
+    repair: bool,
+    restore: bool,
+    confirm_deletions: bool,
+    undo: int | None,
+    losses: bool,
+    as_json: bool,
+) -> None:
     """Exchange changes with the bucket, hand edits included."""
     from memwiki.core.config import load_config
     from memwiki.core.errors import MemwikiError
     from memwiki.core.home import Home
+    from memwiki.sync.missing import Decision
     from memwiki.sync.preview import preview
     from memwiki.sync.remote import parse_remote
 
     if dry_run and repair:
         raise MemwikiError("A repair has no dry run. Give --dry-run or --repair.")
+    if restore + confirm_deletions + losses + (undo is not None) > 1:
+        raise MemwikiError("Give only one of --restore, --confirm-deletions, --undo and --losses.")
+    decision = (
+        Decision.RESTORE if restore else Decision.CONFIRM if confirm_deletions else Decision.WAIT
+    )
     home = Home.open()
+    if losses:
+        _list_losses(home, as_json)
+        return
     config = load_config(home).sync
     remote = parse_remote(config.remote)
     with _progress_line() as progress:
         if dry_run:
-            report = preview(home, config, progress)
+            report = preview(home, config, progress, decision=decision, undo=undo)
         else:
-            report = _sync(home, config, progress, repair=repair)
+            report = _sync(home, config, progress, repair=repair, decision=decision, undo=undo)
     if as_json:
         print_json({key: getattr(report, key) for key in _JSON_KEYS})
     else:
         _show(report, str(remote), is_plan=dry_run)
+        if restore and not report.restored:
+            click.echo("No deletion is held. `memwiki sync --undo` puts back what a sync deleted.")
+
+
+def _list_losses(home: "Home", as_json: bool) -> None:
+    from memwiki.core.times import iso, minute
+    from memwiki.sync.losses import Losses
+    from memwiki.sync.replica import Replica
+
+    with Replica.scratch_copy(home) as replica:
+        events = Losses(home, replica).events()
+    if as_json:
+        print_json([event._asdict() | {"at": iso(event.at)} for event in events])
+        return
+    for number, at, cause, deleted, overwritten in events:
+        click.echo(
+            f"{number:<5} {minute(at)}  {cause}: {deleted:,} deleted, {overwritten:,} overwritten"
+        )
+    if not events:
+        click.echo("There is nothing to undo.")
 
 
 def _sync(
-    home: "Home", config: "SyncConfig", progress: "Progress", *, repair: bool
+    home: "Home",
+    config: "SyncConfig",
+    progress: "Progress",
+    *,
+    repair: bool,
+    decision: "Decision",
+    undo: int | None,
 ) -> "SyncReport":
     from memwiki.core import locks
     from memwiki.pipeline import refresh, stages
@@ -66,7 +126,9 @@ def _sync(
     with locks.holding(home, locks.SYNC):
         refresh.rescan(home)
         after_pull = partial(refresh.after_pull, home)
-        report = exchange(home, config, after_pull, repair=repair, progress=progress)
+        report = exchange(
+            home, config, after_pull, repair=repair, progress=progress, decision=decision, undo=undo
+        )
     if unscrubbed(home).all:  # the site, the index and the history still hold the text
         with locks.holding(home, locks.SITE):
             stages.LocalWork(home, site=False).run()
@@ -91,6 +153,13 @@ def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
         click.echo(f"Pulled {pulled} from {remote} and pushed {pushed}.")
     else:
         click.echo(f"Up to date with {remote}.")
+    if report.restored and not is_plan:
+        click.echo(f"Restored {counted(len(report.restored), 'file')}.")
+    if (removed := len(deleted.intersection(report.pulled))) and not is_plan:
+        way_back = f" To undo this pull, run `memwiki sync --undo {report.loss}`." * bool(
+            report.loss
+        )
+        click.echo(f"Deleted {counted(removed, 'file')} here, as another machine did.{way_back}")
     if report.conflicts and not is_plan:
         click.echo(
             "A clash keeps both versions. Look for `memwiki:conflict` and keep what is right."

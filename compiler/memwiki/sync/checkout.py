@@ -12,15 +12,17 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import for_each_file, write_atomically
 from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
+from memwiki.sync.blocks import is_next_turn
 from memwiki.sync.files import Files, Seen
 from memwiki.sync.format import LARGEST_FILE, Version, hash_of
+from memwiki.sync.losses import Cause, Losses
 from memwiki.sync.mirror import Mirror
 from memwiki.sync.paths import Obstacles, is_handoff, is_purge
 from memwiki.sync.plan import plan_merges
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
 from memwiki.sync.store import Progress
-from memwiki.wiki import layout
+from memwiki.wiki import history, layout
 from memwiki.wiki.pages import CONFLICT_MARK
 from memwiki.wiki.purges import Purges
 
@@ -78,18 +80,53 @@ class Checkout:
         self._require_room(changes)
         self._files.renew_mark()
         done: list[Change] = []
+        arriving = {change.content for change in changes if change.content != change.before.content}
         try:
             for start in range(0, len(changes), _BATCH):
+                batch = changes[start : start + _BATCH]
+                self._keep_replaced(batch, arriving)
                 with holding(self._home, INGEST):
                     if Purges.load(self._home) != purges:
                         self.was_overtaken = True
                         break
-                    obstacles, batch = Obstacles(self._wiki), changes[start : start + _BATCH]
+                    obstacles = Obstacles(self._wiki)
                     done.extend(change for change in batch if self._apply(change, obstacles))
                 progress("Writing files", len(done), len(changes))
         finally:
             self._note(done)
         return [change.path for change in done]
+
+    def _keep_replaced(self, changes: list[Change], arriving: set[str | None]) -> None:
+        """Put the texts that are about to go into the history, and note what an undo would need."""
+        replaced = [
+            change for change in changes if change.before.content not in (None, change.content)
+        ]
+        if not replaced:
+            return
+        readable = (change.path for change in replaced if self._is_readable(change.path))
+        history.keep_versions(self._home, readable)
+        restored = set(self._report.restored)
+        lost = [
+            (str(change.before.version), change.version.id if change.version else None)
+            for change in replaced
+            if change.path not in restored and self._loses_text(change, arriving)
+        ]
+        with self._replica.atomically():
+            losses = Losses(self._home, self._replica)
+            self._report.loss = losses.note(Cause.PULL, lost, self._report.loss)
+
+    def _is_readable(self, path: str) -> bool:
+        """And not by way of a link, which may lead out of the wiki."""
+        file = self._wiki / path
+        return os.access(file, os.R_OK) and file.resolve() == self._wiki.resolve() / path
+
+    def _loses_text(self, change: Change, arriving: set[str | None]) -> bool:
+        """Neither a move does, nor one more turn of a session."""
+        if (old := self._replica.find_content(change.before.content or "")) is None:
+            return False
+        if change.content is None:
+            return change.before.content not in arriving
+        return not is_next_turn(change.path, old, self._replica.content(change.content))
 
     def _note(self, done: list[Change]) -> None:
         # After a power cut, a file that is noted but empty would pass for an edit. New files are
@@ -102,6 +139,10 @@ class Checkout:
                     self._files.note(change.path, Seen(change.version.id, change.content))
                 else:
                     self._files.forget([change.path])
+        self._files.origins.append(
+            (change.path, change.version.id if change.version else None, change.content)
+            for change in done
+        )
 
     def _apply(self, change: Change, obstacles: Obstacles) -> bool:
         path, version, before = change

@@ -19,12 +19,15 @@ from memwiki.sync.files import Files
 from memwiki.sync.folder import FolderStore
 from memwiki.sync.format import BROKEN, HEADS
 from memwiki.sync.graph import Heads
+from memwiki.sync.losses import Losses
 from memwiki.sync.mirror import Mirror
+from memwiki.sync.missing import Decision, warn_of_held
 from memwiki.sync.purging import apply_purges
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
 from memwiki.sync.store import Progress, Store, WriteDeniedError, delete_all, no_progress
 from memwiki.sync.upload import Upload
+from memwiki.wiki import history
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import health
 
@@ -46,10 +49,13 @@ def exchange(
     expect_edits: bool = True,
     progress: Progress = no_progress,
     store: Store | None = None,
+    decision: Decision = Decision.WAIT,
+    undo: int | None = None,
 ) -> SyncReport:
     """Hold the sync lock, and not the ingest lock. `after_pull` rebuilds the derived files.
 
     Without `expect_edits`, the wiki is only looked through when the remote has news.
+    `decision` is about held deletions, and `undo` is the number of a loss to take back.
     """
     with _recording_failure(home):
         store = store or connect(config)
@@ -61,7 +67,9 @@ def exchange(
             heads = Heads.poll(store)
             home.create()
             with Replica.open(home) as replica:
-                work = _Exchange(home, store, replica, heads, after_pull, progress, repair)
+                work = _Exchange(
+                    home, store, replica, heads, after_pull, progress, repair, decision, undo
+                )
                 report = work.run(may_write=not config.read_only, expect_edits=expect_edits)
         status.note_success(home)
     health.clear(str(home), "sync")
@@ -92,6 +100,8 @@ class _Exchange:
     after_pull: AfterPull | None
     progress: Progress
     repair: bool
+    decision: Decision
+    undo: int | None
     report: SyncReport = field(default_factory=SyncReport)
     broken: set[str] = field(default_factory=set)
     copied: int = 0
@@ -120,6 +130,7 @@ class _Exchange:
         if not may_write and self._is_tidy_due():
             self._finish_tidying()
         self._require_sound_bucket()
+        warn_of_held(self.replica, self.report)
         self.report.finish(self.replica.live)
         return self.report
 
@@ -137,9 +148,16 @@ class _Exchange:
         home, replica, report = self.home, self.replica, self.report
         edits, checkout = Edits(home, replica, report), Checkout(home, replica, report)
         purges = apply_purges(home, replica, report)
+        if replica.recall("purges_of_history", 0) != len(purges.all):
+            history.forget_purged(home)
+            replica.remember("purges_of_history", len(purges.all))
         if expect_edits or replica.pending():
-            edits.record(purges)
+            edits.record(purges, decision=self.decision)
         checkout.merge(purges)
+        if self.undo is not None:
+            Losses(home, replica).undo(self.undo, report)
+        # What vanishes during a long exchange is not what the person decided on.
+        self.decision, self.undo = Decision.WAIT, None
         with replica.atomically():
             self.mirror.changed_by_others(replica.pending())
         if current := checkout.write(purges, self.progress):
@@ -225,7 +243,9 @@ class _Exchange:
         return False
 
     def _finish_tidying(self) -> None:
+        Files(self.home, self.replica).keep_origins(compact=self.replica.unsent().is_empty)
         with self.replica.atomically():
+            Losses(self.home, self.replica).expire()
             self.replica.prune(time.time() - GRACE_SECONDS)
             self.replica.remember("tidied", time.time())
             self.replica.remember("tidy_due", False)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki.sync.format import random_id
+from memwiki.sync.origins import Origin, Origins, Row
 from memwiki.sync.replica import Replica
 from memwiki_hooks.files import read_regular
 
@@ -25,6 +26,7 @@ class Files:
 
     def __init__(self, home: Home, replica: Replica) -> None:
         self._mark_file, self._replica = home.wiki / MARK, replica
+        self.origins = Origins(home.wiki)
 
     def all(self) -> dict[str, Seen]:
         return {path: Seen(*row) for path, *row in self._replica.sql.execute("SELECT * FROM files")}
@@ -41,20 +43,43 @@ class Files:
 
     def renew_mark(self) -> None:
         """Call before a file's version changes, so that an older copy of the wiki is known."""
-        mark = random_id()
+        mark, has_origins = random_id(), self._has_origins()
         self._replica.remember("marks", [*self._replica.recall("marks", []), mark])
         write_atomically(self._mark_file, mark)
+        if has_origins:
+            self.origins.set_mark(mark)
+        else:
+            self.origins.rewrite(mark, self._rows())
         self._replica.remember("marks", [mark])
 
     def recognise_wiki(self) -> None:
         """In a wiki that was replaced or restored, no difference is an edit or a deletion."""
-        mark = (read_regular(str(self._mark_file), 100) or b"").decode(errors="replace")
-        if mark not in self._replica.recall("marks", [mark]):
-            self.start_afresh()
-            self._replica.remember("marks", [mark])
+        replica, mark = self._replica, self._mark()
+        if mark not in replica.recall("marks", []):
+            with replica.atomically():
+                replica.sql.execute("DELETE FROM files")
+                replica.sql.execute("UPDATE versions SET is_news = 1")
+                replica.add_pending(replica.column("SELECT path FROM versions"))
+                replica.remember("held", [])
+                replica.remember("is_unacquainted", True)
+                replica.remember("marks", [mark])
 
-    def start_afresh(self) -> None:
-        with self._replica.atomically():
-            self._replica.sql.execute("DELETE FROM files")
-            self._replica.sql.execute("UPDATE versions SET is_news = 1")
-            self._replica.add_pending(self._replica.column("SELECT path FROM versions"))
+    def earlier_origins(self) -> dict[str, list[Origin]]:
+        """What the wiki itself tells of its files, until the replica has got to know them."""
+        is_wanted = self._replica.recall("is_unacquainted") and self._has_origins()
+        return self.origins.load() if is_wanted else {}
+
+    def keep_origins(self, *, compact: bool = False) -> None:
+        """Start the note if there is none. Compact it only once the bucket has every version."""
+        if self._mark() and (compact or not self._has_origins()):
+            self.origins.rewrite(self._mark(), self._rows())
+
+    def _has_origins(self) -> bool:
+        return bool(self._mark()) and self.origins.is_for(self._mark())
+
+    def _rows(self) -> list[Row]:
+        query = "SELECT path, version, content FROM files WHERE version NOT NULL"
+        return self._replica.sql.execute(query).fetchall()
+
+    def _mark(self) -> str:
+        return (read_regular(str(self._mark_file), 100) or b"").decode(errors="replace")

@@ -30,8 +30,7 @@ def plan_merges(
         elif _adds_nothing(one, behind_other, known):
             merged = Merged(other_content)
         else:
-            bases = (content_of(base.content) for base in _latest(behind_one & behind_other, known))
-            base = next((found for found in bases if found is not None), None)
+            base = common_base(one, other, known, content_of)
             merged = merge(one.path, base, content, other_content)
 
         parents, content = (one.id, other.id), merged.content
@@ -43,6 +42,14 @@ def plan_merges(
         for path, extra in merged.beside:
             added = Version(derived_id(merge_id, path), path, hash_of(extra), modified=at)
             yield Step(added, extra)
+
+
+def common_base(
+    one: Version, other: Version, known: History, content_of: Callable[[str], bytes | None]
+) -> bytes | None:
+    common = _ancestors(one, known) & _ancestors(other, known)
+    bases = (content_of(base.content) for base in _latest(common, known))
+    return next((found for found in bases if found is not None), None)
 
 
 def _ancestors(version: Version, known: History) -> set[str]:

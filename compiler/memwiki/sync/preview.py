@@ -9,6 +9,8 @@ from memwiki.sync.download import Download
 from memwiki.sync.edits import Edits
 from memwiki.sync.files import Files
 from memwiki.sync.graph import Heads
+from memwiki.sync.losses import Losses
+from memwiki.sync.missing import Decision, warn_of_held
 from memwiki.sync.replica import Replica
 from memwiki.sync.report import SyncReport
 from memwiki.sync.store import Progress, no_progress
@@ -16,7 +18,14 @@ from memwiki.wiki import layout
 from memwiki.wiki.purges import Purges
 
 
-def preview(home: Home, config: SyncConfig, progress: Progress = no_progress) -> SyncReport:
+def preview(
+    home: Home,
+    config: SyncConfig,
+    progress: Progress = no_progress,
+    *,
+    decision: Decision = Decision.WAIT,
+    undo: int | None = None,
+) -> SyncReport:
     store, report = connect(config), SyncReport()
     with Replica.scratch_copy(home) as replica:
         Files(home, replica).recognise_wiki()
@@ -31,12 +40,15 @@ def preview(home: Home, config: SyncConfig, progress: Progress = no_progress) ->
         doomed = [path for path, _ in layout.walk(home.wiki) if new.covering(path)]
 
         Edits(home, replica, report).record(
-            purges, lambda path: not new.covering(path), rehearsal=True
+            purges, lambda path: not new.covering(path), decision, rehearsal=True
         )
         checkout = Checkout(home, replica, report)
         checkout.merge(purges)
+        if undo is not None:
+            Losses(home, replica).undo(undo, report)
         incoming = [it.path for it in checkout.changes() if it.content != it.before.content]
         report.pulled = [*arrived, *doomed, *incoming]
         report.pushed = [] if config.read_only else replica.paths_in(replica.unsent())
+        warn_of_held(replica, report)
         report.finish(replica.live)
     return report

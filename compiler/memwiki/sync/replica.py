@@ -41,11 +41,16 @@ CREATE TABLE mirror (path PRIMARY KEY, scope, state) WITHOUT ROWID
 """
 # A file with another schema is discarded, and its unsynced deletions with it. So add columns here.
 _ADDED_TO_VERSIONS = {"modified": "DEFAULT 0"}
+# Versions that sync deleted or overwrote, each with the one that took its place, if any.
+_ADDED_TABLE = (
+    "CREATE TABLE IF NOT EXISTS losses (version PRIMARY KEY, successor, event, at, cause)"
+)
 
 
 class Replica:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.sql = connection
+        self.sql.execute(_ADDED_TABLE)
         present = self.column("SELECT name FROM pragma_table_info('versions')")
         for name in _ADDED_TO_VERSIONS.keys() - present:
             self.sql.execute(f"ALTER TABLE versions ADD {name} {_ADDED_TO_VERSIONS[name]}")
@@ -136,6 +141,11 @@ class Replica:
         self._insert(version, is_sent=False)
         self.retire(version.parents)
 
+    def add_retired(self, version: Version, content: bytes) -> None:
+        """A version of which the bucket has kept only the id."""
+        self.keep(content)
+        self._insert(version, is_sent=True)
+
     def retire(self, ids: Iterable[str], *, is_sent: bool = False) -> None:
         rows = [{"id": each, "is_sent": is_sent, "now": time.time()} for each in ids]
         self.sql.executemany("INSERT OR IGNORE INTO retired VALUES (:id, :is_sent)", rows)
@@ -222,9 +232,11 @@ class Replica:
         self._drop_unused_contents()
 
     def prune(self, retired_before: float) -> None:
-        """Drop versions that are too old to be the base of a merge."""
+        """Drop versions that are too old to be the base of a merge, unless an undo needs them."""
         self.sql.execute(
-            "DELETE FROM versions WHERE retired_at < ? AND is_sent AND path NOT IN pending",
+            "DELETE FROM versions WHERE retired_at < ? AND is_sent AND path NOT IN pending"
+            " AND id NOT IN (SELECT version FROM losses)"
+            " AND id NOT IN (SELECT successor FROM losses WHERE successor NOT NULL)",
             [retired_before],
         )
         self._drop_unused_contents()

@@ -16,6 +16,9 @@ class SyncReport:
     conflicts: list[str] = field(default_factory=list)
     # One line each, with cause and remedy, about things that did not stop the rest.
     warnings: list[str] = field(default_factory=list)
+    restored: list[str] = field(default_factory=list, compare=False)  # these count as pulled too
+    # The number by which to undo what the pull deleted or overwrote, or 0.
+    loss: int = field(default=0, compare=False)
 
     def skip(self, path: str, reason: str) -> None:
         self.warn(f"{path} is left out: {reason}.")
@@ -25,6 +28,6 @@ class SyncReport:
             self.warnings.append(line)
 
     def finish(self, exists: Callable[[str], object]) -> None:
-        for paths in (self.pulled, self.pushed, self.conflicts):
+        for paths in (self.pulled, self.pushed, self.conflicts, self.restored):
             paths[:] = sorted(set(paths))
         self.deleted = sorted(path for path in {*self.pulled, *self.pushed} if not exists(path))

@@ -19,6 +19,7 @@ from urllib3.exceptions import HTTPError
 
 from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError
+from memwiki.sync.deadline import enforce_deadlines
 from memwiki.sync.remote import BucketRemote
 from memwiki.sync.store import (
     BINARY,
@@ -104,7 +105,7 @@ class S3Store:
         query: dict[str, Any] = {"Bucket": self.remote.bucket, "Prefix": prefix}
         if most:
             query |= {"StartAfter": prefix + after, "MaxKeys": most, "Delimiter": "/"}
-        found = []
+        found, tokens = [], set()
         while True:
             page = self._page(query)
             found += [
@@ -118,7 +119,10 @@ class S3Store:
             ]
             if most or not page.get("NextContinuationToken"):
                 return found
-            query["ContinuationToken"] = page["NextContinuationToken"]
+            if (token := page["NextContinuationToken"]) in tokens:
+                raise MemwikiError(f"{self.remote} lists the same page again. Check the endpoint.")
+            tokens.add(token)
+            query["ContinuationToken"] = token
 
     def get(self, key: str, limit: int) -> bytes | None:
         def download() -> bytes | None:
@@ -183,9 +187,11 @@ class S3Store:
 
     def _new_client(self, changes: Config) -> "S3Client":
         settings = self._settings.merge(changes)
-        return self._session.client(
+        client = self._session.client(
             "s3", region_name=self._region, endpoint_url=self._endpoint, config=settings
         )
+        enforce_deadlines(client)
+        return client
 
     def _note_region(self, request: AWSRequest, **_: object) -> None:
         """boto3 follows a redirect to the bucket's region, but signs links for the profile's."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import iso
-from memwiki.wiki import layout, links, sections
+from memwiki.wiki import deletions, layout, links, sections
 from memwiki.wiki.author import Author
 from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
 from memwiki_hooks.text import one_line
@@ -66,12 +66,14 @@ def edit_page(wiki: Path, path: str, edit: Edit, author: Author, now: float) -> 
     if old and version == old.version and parse_page(text).entries == old.entries:
         return old
     write_atomically(wiki / path, text)
+    deletions.withdraw(wiki, [deletions.tag_of(path)])
     return parse_page(text)
 
 
 def delete_page(wiki: Path, path: str, replaces: str = "") -> None:
     if replaces or not (wiki / path).is_file():
         _check_version(path, existing_page(wiki, path), replaces)
+    deletions.announce(wiki, path)
     layout.remove(wiki, path)
 
 
