@@ -339,6 +339,7 @@ def test_machines_converge_and_no_line_is_lost(team, steps, records, monkeypatch
     monkeypatch.setattr(upload, "FEWEST_RECORDS_PER_SNAPSHOT", records)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setenv("PATH", "")  # without git the texts stay plain, where `check` can see them
+    examples = EXAMPLES // 2 if team is CarelessTeam else EXAMPLES  # each of its steps is several
     run_state_machine_as_test(
-        team, settings=settings(max_examples=EXAMPLES, stateful_step_count=steps)
+        team, settings=settings(max_examples=examples, stateful_step_count=steps)
     )

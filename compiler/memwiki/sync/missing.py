@@ -135,7 +135,9 @@ class Missing:
         wanted = set(lost) if restore else set(filter(is_outdated, lost))
         self._files.forget(list(wanted))
         self._replica.add_pending(wanted)
-        self._report.restored += filter(self._replica.live, wanted if restore else ())
+        if restore:
+            self._report.restored += filter(self._replica.live, wanted)
+            self._mirror.owe(wanted)  # its indexes may have been made without them
         self._replica.remember(
             "held", sorted(str(lost[path].version) for path in lost.keys() - wanted)
         )
