@@ -213,21 +213,24 @@ def test_probe_of_a_folder(config, store):
     assert "is missing" in probe(config)[0][0]
 
 
+BUILT = {"index.html", "old.html", "assets/a.js"}
+
+
 def test_the_site_is_uploaded_by_difference_with_its_types(home, bucket):
     config = config_for(bucket)
-    assert upload_site(home, config) == []
+    assert upload_site(home, config, BUILT) == []
     (home.site / "assets").mkdir(parents=True)
     for path in ("index.html", "old.html", "assets/a.js"):
         (home.site / path).write_text(path)
     bucket.write("site/stray.html", b"")
-    assert upload_site(home, replace(config, read_only=True)) == []
-    assert len(upload_site(home, config)) == 4
+    assert upload_site(home, replace(config, read_only=True), BUILT) == []
+    assert len(upload_site(home, config, BUILT)) == 4
 
     (home.site / "old.html").unlink()
     (home.site / "index.html").write_text("changed")
-    assert upload_site(home, config) == ["index.html", "old.html"]
+    assert upload_site(home, config, BUILT) == ["index.html", "old.html"]
     (home.cache / "site-upload.json").unlink()
-    assert upload_site(home, config) == []
+    assert upload_site(home, config, BUILT) == []
 
     types = {
         key: bucket.client.head_object(Bucket=bucket.name, Key=f"team/{key}")["ContentType"]
@@ -243,8 +246,8 @@ def test_the_site_is_uploaded_by_difference_with_its_types(home, bucket):
 def test_after_a_purge_the_site_loses_pages_that_others_uploaded(desk, store):
     desk.home.site.mkdir(parents=True)
     (desk.home.site / "index.html").write_text("home")
-    upload_site(desk.home, desk.config)
+    upload_site(desk.home, desk.config, BUILT)
     store.put("site/secret.html", b"MARKER-9")
     desk.purge("global/secret.md")
-    upload_site(desk.home, desk.config)
+    upload_site(desk.home, desk.config, BUILT)
     assert objects_in(store, "site") == {"site/index.html": b"home"}

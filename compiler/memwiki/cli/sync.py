@@ -75,7 +75,7 @@ def command(
     if losses:
         _list_losses(home, as_json)
         return
-    config = load_config(home).sync
+    config = load_config(home, needs="sync").sync
     remote = parse_remote(config.remote)
     with _progress_line() as progress:
         if dry_run:

@@ -86,11 +86,11 @@ def work_off(
 
 
 def due_sessions(catalog: Catalog, config: Config, days: int) -> Iterator["FinishedSession"]:
-    sanitize = Sanitizer(Settings(str(catalog.home)))
     for job in (job for job in jobs.queue(catalog, days) if job.is_due):
         with locks.holding(catalog.home, locks.INGEST):  # an idle ledger is unpacked as it is read
             ledger = Ledger.load(jobs.ledger_of(catalog.home, job.page.session))
         if ledger and (found := digest(ledger.observations, ledger.header.root)):
+            sanitize = Sanitizer(Settings(str(catalog.home)))  # anew, to see a new marker at once
             yield FinishedSession(catalog, config, sanitize, job, ledger, found)
 
 

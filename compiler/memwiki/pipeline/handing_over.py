@@ -97,7 +97,8 @@ def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> 
 def briefing(workspace: Workspace) -> str:
     prepared = current(workspace)
     offers = suited(prepared, workspace.place)
-    notes = [*filter(None, [health.warning(str(workspace.home))]), *prepared["notes"]]
+    here = [*workspace.scopes, *([workspace.place["root"]] if workspace.place else [])]
+    notes = [*filter(None, [health.warning(str(workspace.home), here)]), *prepared["notes"]]
     lead = f"Handoff for {prepared['project']},"
     return compose(lead, offers, prepared["pages"], notes, workspace.place)
 

@@ -66,7 +66,10 @@ def refresh(catalog: Catalog) -> None:
             raise  # the catalogue's own trouble, which whoever opened it mends
         except Exception as error:
             failed.append(path)
-            health.report(str(catalog.home), "pages", f"{path}: {explain(error)}")
+            message = f"{path}: {explain(error)}"
+            health.report(str(catalog.home), "pages", message, subject=path, error=error)
+        else:
+            health.clear(str(catalog.home), "pages", path)
 
     with attempt("feedback"):
         renames.follow(catalog)

@@ -22,6 +22,7 @@ from memwiki_hooks.observation import Place
 from memwiki_hooks.redaction import WINDOW
 from memwiki_hooks.sanitize import Sanitizer, absolute, safe_id
 from memwiki_hooks.settings import Settings, UnreadableSettings
+from memwiki_hooks.succession import current_session
 
 _RUNNING_SECONDS = 30 * 60
 
@@ -85,7 +86,9 @@ class Workspace:
         known = [found for name in agents.names() if (found := agents.find(name))]
         running = {it.name: os.environ.get(it.session_variable, "") for it in known}
         agent = safe_id(agent) or next((name for name in running if running[name]), "")
-        session = safe_id(session or running.get(agent, ""))
+        if not session and running.get(agent):
+            session = current_session(str(self.home), agent, safe_id(running[agent]))
+        session = safe_id(session)
         key = spool.session_key(agent, session) if agent and session else ""
         key = key or (agent and self._running_session(agent))
         return Author(agent, key, self.config.machine.name, self.place)
@@ -108,7 +111,7 @@ class Workspace:
         """For what is about to be written. Refuses what the redactor would have to cut."""
         if len(text) > WINDOW:
             raise MemwikiError(f"The text is over {WINDOW:,} characters. Split it into pages.")
-        return self.sanitize.redact(text)
+        return self.sanitize.redact.verbatim(text).strip()
 
     def take_in_backlog(self, *, everywhere: bool = False, checkpoints_only: bool = False) -> None:
         """`checkpoints_only` spares a quick command the work while a turn is still going on."""
