@@ -78,7 +78,7 @@ def test_a_few_deletions_now_and_then_are_not_held(desk, laptop):
     for turn in range(3):
         for path in NOTES[turn * 4 : turn * 4 + 4]:
             desk.delete(path)
-        with patch("time.time", lambda at=time.time() + turn * 2 * missing.PAUSE_SECONDS: at):
+        with patch("time.time", return_value=time.time() + turn * 2 * missing.PAUSE_SECONDS):
             assert not desk.sync().warnings
     laptop.sync()
     assert laptop.files() == desk.files()
@@ -151,7 +151,7 @@ def test_the_commands_confirm_and_restore(desk, laptop):
 def test_an_undo_outlasts_the_pruning_of_old_versions(desk, laptop):
     confirm_wipe(desk)
     laptop.sync()
-    with patch("time.time", lambda at=time.time() + 20 * 86400: at):
+    with patch("time.time", return_value=time.time() + 20 * 86400):
         laptop.sync()
         laptop.sync(undo=0)
     assert laptop.files() == FILES

@@ -252,18 +252,23 @@ class CarelessTeam(TeamWithBackups):
     def bring_back(self, who):
         self._sync(who, self.store, decision=Decision.RESTORE)
 
-    @rule(who=machines, offset=st.integers(1, 2), regrets=st.booleans())
-    def confirm(self, who, offset, regrets):
-        other = (who + offset) % 3
-        had = self._is_current(other) and sources(self.machines[other].files())
+    @rule(who=machines)
+    def confirm(self, who):
         files = self.machines[who].files()
         self.removed |= {line for line, (path, _) in self.written.items() if path not in files}
         self._sync(who, self.store, decision=Decision.CONFIRM)
+
+    @rule(who=machines, offset=st.integers(1, 2))
+    def confirm_by_mistake(self, who, offset):
+        other = (who + offset) % 3
+        if not all(self._is_current(each) and self._has_decisions(each) for each in (who, other)):
+            return
+        self.machines[who].wipe(f"{SCOPE}/decisions")
+        self.confirm(who)
         report = self._sync(other, self.store)
-        if regrets and had and report and report.loss and DECISIONS[1] in report.deleted:
-            if self._sync(other, self.store, undo=report.loss):
-                files = self.machines[other].files()
-                assert all(files[path] == had[path] for path in DECISIONS if path in had)
+        if report and self._sync(other, self.store, undo=report.loss):
+            assert set(DECISIONS) <= set(report.deleted)
+            assert self._has_decisions(other)
 
     @rule(who=machines)
     def lose_the_replica(self, who):
