@@ -18,7 +18,7 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
     Running it again brings those pages up to date, and keeps your edits to them.
     """
     from memwiki.upkeep import bootstrap
-    from memwiki.wiki import history, layout
+    from memwiki.wiki import editing, history, layout
 
     with open_workspace(project, create=True) as workspace:
         seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
@@ -41,7 +41,7 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
             changed.extend(filter(None, written.values()))
             for path in bootstrap.outdated_twins(wiki, scopes, seeds):
                 history.keep_version(workspace.home, path)
-                layout.remove(wiki, path)
+                editing.delete_page(wiki, path)
                 changed.append(path)
                 say(f"Removed {layout.split(path)[1]}, whose record has another status now.")
     for seed, path in written.items():

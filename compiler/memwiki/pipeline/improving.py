@@ -1,7 +1,6 @@
 """From a model's suggestion to a proposal, and from a proposal to a page. Hold the ingest lock."""
 
 import re
-import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -168,8 +167,7 @@ class Improver:
     def _write(self, path: str, body: str) -> str:
         """An empty body deletes the page. Returns its new version."""
         home, version = self.catalog.home, NO_VERSION
-        if shutil.which("git"):
-            history.keep_version(home, path)
+        history.keep_version(home, path)
         if body:
             author = Author(AUTOMATIC, "", self.machine)
             version = editing.edit_page(home.wiki, path, Edit(body), author, time.time()).version

@@ -147,6 +147,7 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
     from memwiki.search import vectors
 
     home, ids = catalog.home, [purge.id for purge in purges.all]
+    history.forget_purged(home)
     in_history = _rewrite_history(home, purges)
     purges = with_deleted_copies(home, purges)
     for folder in (home.cache / "fetched", home.cache / "lint", home.state / "logs"):
