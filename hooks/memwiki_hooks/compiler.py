@@ -54,8 +54,8 @@ def catch_up(home: str, folder: str, seconds: float) -> bool:
     return finished
 
 
-def _spawn(home: str, arguments: list[str], baton: int) -> int:
+def _spawn(home: str, arguments: list[str], descriptor: int) -> int:
     # -E and -P keep the user's repository and PYTHONPATH from supplying our modules.
     command = [sys.executable, "-E", "-P", "-m", "memwiki.pipeline.background", *arguments]
     env = {**os.environ, "MEMWIKI_HOME": home, "MEMWIKI_DISABLE": "1", UNATTENDED_VARIABLE: "1"}
-    return system.spawn_detached(command, env, baton)
+    return system.spawn_detached(command, env, descriptor)

@@ -21,7 +21,7 @@ def seen_token(path: str, checksum: str) -> str:
     return files.tag(path)[:5] + checksum[:7]
 
 
-def describe_drift(offer: Offer, place: Place) -> list[str]:
+def drift_notes(offer: Offer, place: Place) -> list[str]:
     """Git is asked only when something differs, which is seldom at a quick change of agents."""
     root, commit = place["root"], offer["commit"]
     differing = {

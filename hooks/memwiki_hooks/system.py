@@ -6,7 +6,7 @@ import os
 import sys
 
 # The descriptor that a detached compile inherits, and closes once its urgent work is done.
-BATON = 3
+INHERITED_DESCRIPTOR = 3
 
 
 def data_folder() -> str:
@@ -88,28 +88,34 @@ def become(command: list[str], env: dict[str, str]) -> None:
     os.execvpe(command[0], command, env)
 
 
-def spawn_detached(command: list[str], env: dict[str, str], baton: int) -> int:
+def spawn_detached(command: list[str], env: dict[str, str], descriptor: int) -> int:
     """Start a process in its own session, holding none of the agent's streams."""
     # Copying a descriptor onto itself would leave it marked close-on-exec.
-    spare = os.dup(baton)
+    spare = os.dup(descriptor)
     actions = [
-        (os.POSIX_SPAWN_DUP2, spare if baton == BATON else baton, BATON),
+        (
+            os.POSIX_SPAWN_DUP2,
+            spare if descriptor == INHERITED_DESCRIPTOR else descriptor,
+            INHERITED_DESCRIPTOR,
+        ),
         *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)),
     ]
     try:
         return os.posix_spawn(command[0], command, env, file_actions=actions, setsid=True)
     except NotImplementedError:  # in a Python built for old systems, as conda's are
-        return _fork_detached(command, env, spare if baton == BATON else baton)
+        return _fork_detached(
+            command, env, spare if descriptor == INHERITED_DESCRIPTOR else descriptor
+        )
     finally:
         os.close(spare)
 
 
-def _fork_detached(command: list[str], env: dict[str, str], baton: int) -> int:
+def _fork_detached(command: list[str], env: dict[str, str], descriptor: int) -> int:
     if child := os.fork():
         return child
     try:
         os.setsid()
-        os.dup2(baton, BATON)
+        os.dup2(descriptor, INHERITED_DESCRIPTOR)
         nothing = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nothing, stream)

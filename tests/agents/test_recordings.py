@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwiki.core.home import Home
-from memwiki.digest.timeline import merge
 from memwiki.ledger.store import Ledger
 from memwiki.ledger.transcript_reader import TranscriptReader, identify
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import UnknownRow
+from memwiki.sessions.timeline import merge
 from memwiki_hooks.main import BadCall, handle
 from tests.support.recordings import RECORDINGS, replay
 from tests.support.sessions import pages, run

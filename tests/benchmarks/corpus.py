@@ -4,7 +4,7 @@ import itertools
 import random
 from functools import cache
 
-from memwiki.wiki.terms import STOP_WORDS
+from memwiki.text.terms import STOP_WORDS
 
 _KINDS = ["notes"] * 17 + ["decisions", "gotchas", "procedures"]
 

@@ -12,10 +12,10 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from memwiki.digest.timeline import merge
+from memwiki.handoffs.page import LARGEST_HANDOFF
 from memwiki.ledger.store import Ledger
 from memwiki.pipeline.importing import Importer
-from memwiki.wiki.handoff_page import LARGEST_HANDOFF
+from memwiki.sessions.timeline import merge
 from tests.benchmarks.scratch import scratch_home
 
 

@@ -9,8 +9,8 @@ import statistics
 import sys
 import time
 
-from memwiki.pipeline.finding import filters_for
-from memwiki.pipeline.workspace import Workspace
+from memwiki.actions.search import filters_for
+from memwiki.actions.workspace import Workspace
 from memwiki.search.index import SearchIndex
 from memwiki.search.searcher import search
 from tests.benchmarks.corpus import queries, write_notes

@@ -14,8 +14,8 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.home import Home
+from memwiki.core.settings import SyncConfig
 from memwiki.sync.exchange import exchange
 from memwiki.sync.fetch import fetch_handoffs
 from memwiki.sync.status import last_sync

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memwiki.digest.timeline import merge
+from memwiki.sessions.timeline import merge
 from memwiki_hooks import spool
 from tests.e2e.machines import Machine, memory_in
 from tests.support.clients import CLIENTS, FURTHER_CLIENTS, PROGRAMS

@@ -6,16 +6,16 @@ from contextlib import suppress
 
 from memwiki.core.errors import NewerFormatError
 from memwiki.core.home import Home
-from memwiki.digest.session import digest
+from memwiki.handoffs.page import LARGEST_HANDOFF, handoff_content
 from memwiki.install import jsonc, toml_text
 from memwiki.ledger.store import Header
 from memwiki.ledger.transcript_reader import TranscriptReader, identify
-from memwiki.sync import format as bucket
+from memwiki.sessions.digest import digest
+from memwiki.sessions.page import session_content
+from memwiki.sync.protocol import format as bucket
 from memwiki.wiki.entry import describe
-from memwiki.wiki.handoff_page import LARGEST_HANDOFF, handoff_content
 from memwiki.wiki.links import links_in
 from memwiki.wiki.pages import parse_page, with_front_matter
-from memwiki.wiki.session_page import session_content
 from memwiki_hooks import agents
 from memwiki_hooks.main import BadCall, handle
 from memwiki_hooks.sanitize import Sanitizer

@@ -7,7 +7,7 @@ import pytest
 
 from memwiki.core.home import Home
 from memwiki.gateway import limits
-from memwiki.tools.toolbox import READING, WRITING
+from memwiki.mcp_server.toolbox import READING, WRITING
 from memwiki.workstreams import shared
 from memwiki.workstreams.events import Event
 from memwiki_hooks import health

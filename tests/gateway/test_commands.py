@@ -62,7 +62,7 @@ def test_serve_says_why_it_cannot_start(home, web, monkeypatch):
     assert "without a path" in refusal("serve", "--port", "0")
     home.config_file.write_text('[gateway.oauth]\nallow = ["dev@example.org"]\n')
     assert "Set `issuer`" in refusal("serve", "--port", "0")
-    monkeypatch.setitem(sys.modules, "memwiki.gateway.oauth", None)
+    monkeypatch.setitem(sys.modules, "memwiki.gateway.auth.oauth", None)
     assert "memwiki[oauth]" in refusal("serve", "--port", "0")
     home.config_file.unlink()
     monkeypatch.setenv("MEMWIKI_AUTH_TOKEN", " ")

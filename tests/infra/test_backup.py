@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from memwiki.core.config import SyncConfig
+from memwiki.core.settings import SyncConfig
 from tests.support import tools
 from tests.sync.machines import PAGE, Machine
 

@@ -9,7 +9,7 @@ import yaml
 from botocore.exceptions import ClientError
 
 from memwiki.sync.fetch import fetch_handoffs
-from memwiki.sync.probe import probe
+from memwiki.sync.stores.probe import probe
 from tests.support import s3, tools
 from tests.sync.machines import LATEST, PAGE, SCOPE, Machine, config_for
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from memwiki.core.config import SyncConfig, load_config
+from memwiki.core.config import load_config
 from memwiki.core.files import write_atomically
+from memwiki.core.settings import SyncConfig
 from memwiki.install import service
 from memwiki.install.inspection import inspect
 from memwiki.install.integrations import integrations_of

@@ -29,7 +29,9 @@ def test_an_inherited_key_turns_nothing_on_and_loads_nothing(service, shop):
     )
     loaded = set(done.stdout.splitlines()[-1].split())
     assert "memwiki.search.searcher" in loaded
-    optional = "anthropic pydantic numpy memwiki.llm memwiki.search.vectors memwiki.wiki.summaries"
+    optional = (
+        "anthropic pydantic numpy memwiki.llm memwiki.search.vectors memwiki.sessions.summaries"
+    )
     assert not loaded & set(optional.split())
     assert not service.requests
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memwiki.ledger.store import Ledger
-from memwiki.wiki.session_page import LARGEST_PAGE
+from memwiki.sessions.page import LARGEST_PAGE
 from memwiki_hooks import spool
 from tests.support.sessions import (
     Session,

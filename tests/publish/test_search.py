@@ -7,7 +7,7 @@ import pytest
 
 from memwiki.core.home import Home
 from memwiki.publish.search import shards
-from memwiki.wiki.terms import terms
+from memwiki.text.terms import terms
 from tests.publish.wikis import SHOP, TILL, Wiki
 from tests.support.browser import new_tab
 

@@ -8,7 +8,7 @@ import re
 import click
 
 from memwiki.cli import SECTIONS, memwiki
-from memwiki.core.config import Config
+from memwiki.core.settings import Config
 from tests.support.tools import REPOSITORY
 
 FILE = REPOSITORY / "docs" / "reference.md"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from memwiki.core.config import Config
-from memwiki.tools.server import local_server
+from memwiki.core.settings import Config
+from memwiki.mcp_server.server import local_server
 from memwiki_hooks import agents
 from tests.release import reference
 from tests.support.sessions import ask, compile_, invoke, run

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from memwiki.wiki.sections import spans
+from memwiki.text.sections import spans
 from tests.support.sessions import run
 from tests.support.tools import REPOSITORY
 

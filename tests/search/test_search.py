@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memwiki.actions.search import filters_for
+from memwiki.actions.workspace import Workspace
 from memwiki.core.times import iso
-from memwiki.pipeline.finding import filters_for
-from memwiki.pipeline.workspace import Workspace
 from memwiki.search.index import SearchIndex
 from memwiki.search.searcher import search
 from tests.support.sessions import Session, ask, invoke, refusal, run

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from memwiki.core.config import VectorsConfig, save_settings
+from memwiki.core.config import save_settings
+from memwiki.core.settings import VectorsConfig
 from memwiki.search import vectors
 from memwiki.wiki.catalog import Catalog
 from tests.support import tools

@@ -1,7 +1,7 @@
 import pytest
 
-from memwiki.core.config import SyncConfig
-from memwiki.sync.connect import connect
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.stores.connect import connect
 from tests.sync.machines import Machine
 
 

@@ -7,11 +7,12 @@ import time
 import zlib
 from contextlib import closing
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
+from memwiki.core.settings import SyncConfig
 from memwiki.sync.exchange import exchange
 from memwiki.wiki import layout, purges
+from memwiki.wiki.purges import erasing
 
 SCOPE = "projects/shop-1a2b3c4d"
 PAGE = f"{SCOPE}/decisions/queue.md"
@@ -55,7 +56,7 @@ class Machine:
     def purge(self, *paths, sessions=()):
         with holding(self.home, INGEST):
             record = purges.add(self.home, time.time(), sessions, paths)
-            purges.apply_new(self.home)
+            erasing.apply_new(self.home)
         return record
 
     def files(self):

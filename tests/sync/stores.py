@@ -3,7 +3,7 @@
 import threading
 import time
 
-from memwiki.sync.store import Listed, tag_of
+from memwiki.sync.stores.store import Listed, tag_of
 
 
 class Killed(BaseException):

@@ -9,12 +9,12 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import s3
-from memwiki.sync.connect import connect
+from memwiki.core.settings import SyncConfig
 from memwiki.sync.links import presigned_url
-from memwiki.sync.probe import probe
+from memwiki.sync.stores import s3
+from memwiki.sync.stores.connect import connect
+from memwiki.sync.stores.probe import probe
 
 REGION = "eu-south-1"
 CONFIG = SyncConfig("s3://team/memwiki")

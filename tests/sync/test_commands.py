@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 from memwiki.cli import memwiki
 from memwiki.sync.preview import preview
-from memwiki.sync.probe import probe
 from memwiki.sync.site_upload import upload_site
+from memwiki.sync.stores.probe import probe
 from tests.support.s3 import Bucket
 from tests.sync.machines import (
     PAGE,

@@ -6,11 +6,11 @@ import urllib.request
 
 import pytest
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import upload
-from memwiki.sync.connect import Patience, connect
+from memwiki.core.settings import SyncConfig
 from memwiki.sync.links import presigned_url
+from memwiki.sync.protocol import upload
+from memwiki.sync.stores.connect import Patience, connect
 from memwiki_hooks import health
 from tests.support.s3 import Bucket
 from tests.sync.machines import LATEST, PAGE, SCOPE, config_for, every_byte_in, mirror_of

@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import deadline
-from memwiki.sync.connect import Patience, connect
-from memwiki.sync.store import in_parallel
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.stores import deadline
+from memwiki.sync.stores.connect import Patience, connect
+from memwiki.sync.stores.store import in_parallel
 
 TIMEOUT = 0.2
 HEADERS = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n"

@@ -9,9 +9,9 @@ from unittest.mock import patch
 import pytest
 
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import missing
-from memwiki.sync.missing import Decision
 from memwiki.sync.preview import preview
+from memwiki.sync.worktree import missing
+from memwiki.sync.worktree.missing import Decision
 from memwiki.wiki import editing, history
 from memwiki_hooks import health
 from tests.sync.machines import SCOPE, every_byte_in, mirror_of

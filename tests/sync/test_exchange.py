@@ -6,10 +6,11 @@ import pytest
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.locks import INGEST
-from memwiki.sync import checkout, mirror
 from memwiki.sync.exchange import SyncReport
+from memwiki.sync.protocol import mirror
 from memwiki.sync.status import last_sync
-from memwiki.sync.store import WriteDeniedError
+from memwiki.sync.stores.store import WriteDeniedError
+from memwiki.sync.worktree import checkout
 from memwiki.wiki.pages import CONFLICT_MARK, parse_page
 from memwiki.wiki.records import Record, add_record
 from memwiki_hooks.compiler import is_held

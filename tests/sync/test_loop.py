@@ -1,9 +1,10 @@
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
+from memwiki.core.errors import MemwikiError
 from memwiki.core.locks import SYNC, holding
 from memwiki.sync import loop
 from memwiki.sync.loop import SyncLoop
@@ -19,9 +20,17 @@ def eventually(condition):
         time.sleep(0.01)
 
 
+def loop_of(machine, after_pull=None):
+    def exchange(**options):
+        with suppress(MemwikiError), holding(machine.home, SYNC):
+            return machine.sync(after_pull, **options)
+
+    return SyncLoop(exchange)
+
+
 @contextmanager
 def watching(machine, after_pull=None):
-    sync_loop, stop = SyncLoop(machine.home, machine.config, after_pull), threading.Event()
+    sync_loop, stop = loop_of(machine, after_pull), threading.Event()
     thread = threading.Thread(target=sync_loop.run, args=[stop], daemon=True)
     thread.start()
     try:
@@ -90,7 +99,7 @@ def test_pauses_grow_while_idle_and_shrink_after_a_change(desk, monkeypatch):
             stop.set()
 
     monkeypatch.setattr(SyncLoop, "_wait", wait)
-    SyncLoop(desk.home, desk.config, None).run(stop)
+    loop_of(desk).run(stop)
     assert waited[:6] == sorted(waited[:6])
     assert 0.8 * loop.LONGEST_PAUSE <= waited[11] <= loop.LONGEST_PAUSE
     assert waited[12] <= loop.SHORTEST_PAUSE

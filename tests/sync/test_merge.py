@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memwiki.sync.format import Version, hash_of
-from memwiki.sync.merge import merge
-from memwiki.sync.plan import plan_merges
+from memwiki.sync.merge.contents import merge
+from memwiki.sync.merge.plan import plan_merges
+from memwiki.sync.protocol.format import Version, hash_of
 from memwiki.wiki.pages import CONFLICT_MARK, parse_page
 
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 import pytest
 
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import checkout
 from memwiki.sync.fetch import fetched_folder
+from memwiki.sync.worktree import checkout
 from tests.sync.machines import PAGE, SCOPE, Machine, every_byte_in, mirror_of
 from tests.sync.stores import Killed, MemoryStore, dying, interrupted
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from memwiki.sync import upload
-from memwiki.sync.blocks import stack_blocks
+from memwiki.sync.merge.blocks import stack_blocks
+from memwiki.sync.protocol import upload
 from memwiki.wiki.generated import generated_text
 from tests.support.sessions import Session, compile_, run
 from tests.sync.machines import PAGE

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import upload
-from memwiki.sync.missing import Decision
+from memwiki.sync.protocol import upload
+from memwiki.sync.worktree.missing import Decision
 from memwiki.wiki import layout
 from memwiki.wiki.generated import write_generated
 from memwiki.wiki.purges import Purges

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError, NewerFormatError
-from memwiki.sync import edits
-from memwiki.sync import format as bucket_format
-from memwiki.sync.format import DamageError, Record, Sealed, Version, hash_of, random_id
-from memwiki.sync.remote import BucketRemote, FolderRemote, parse_remote
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.protocol import format as bucket_format
+from memwiki.sync.protocol.format import DamageError, Record, Sealed, Version, hash_of, random_id
 from memwiki.sync.status import last_sync
+from memwiki.sync.stores.remote import BucketRemote, FolderRemote, parse_remote
+from memwiki.sync.worktree import edits
 from memwiki_hooks import health
 from tests.sync.machines import INDEX, PAGE, Machine, config_for
 

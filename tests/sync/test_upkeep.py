@@ -7,9 +7,9 @@ import time
 import pytest
 
 from memwiki.core.errors import MemwikiError
-from memwiki.sync import upload
-from memwiki.sync.collect import GRACE_SECONDS
 from memwiki.sync.exchange import TIDY_EVERY_SECONDS, SyncReport
+from memwiki.sync.protocol import upload
+from memwiki.sync.protocol.collect import GRACE_SECONDS
 from tests.sync.machines import PAGE, mirror_of
 from tests.sync.stores import Watched
 

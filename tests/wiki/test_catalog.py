@@ -30,9 +30,9 @@ def test_ten_times_the_sessions_take_no_more_steps(home, ask):
             (folder / f"2026-01-05-codex-{number:012x}.md").write_text("# Work\n")
         steps = []
         with open_snapshot(home, home.cache) as snapshot:
-            snapshot.catalog.sql.rollback()
+            snapshot.catalog._sql.rollback()
             snapshot.catalog.rescan()
-            snapshot.catalog.sql.set_progress_handler(lambda: steps.append(1), 1)
+            snapshot.catalog._sql.set_progress_handler(lambda: steps.append(1), 1)
             ask(snapshot)
         return len(steps)
 

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from memwiki.actions.workspace import Workspace
 from memwiki.core.home import Home
-from memwiki.pipeline.workspace import Workspace
-from memwiki.tools.toolbox import Toolbox
+from memwiki.mcp_server.toolbox import Toolbox
 from tests.support.sessions import ask, compile_, files_below, git, refusal, run
 from tests.workstreams.conftest import configure, install_hooks, work
 

@@ -17,7 +17,7 @@ def projects(ctx: click.Context, param: click.Parameter, typed: str) -> list[str
 
 
 def pages(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
 
     with suppress(MemwikiError, OSError), Workspace.open(ctx.params.get("project")) as workspace:
         entries = (it for scope in workspace.scopes for it in workspace.catalog.below(scope))

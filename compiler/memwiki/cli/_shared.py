@@ -14,7 +14,7 @@ from memwiki.core.times import parse_time
 from memwiki_hooks.text import ago, clean, decode
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
 
 project_option = click.option(
     "--project",
@@ -37,7 +37,7 @@ global_option = click.option(
 def open_workspace(
     name: str | None, *, create: bool = False
 ) -> AbstractContextManager["Workspace"]:
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
 
     return Workspace.open(name, create=create)
 

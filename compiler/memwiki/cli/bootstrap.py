@@ -23,14 +23,16 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
     with open_workspace(project, create=True) as workspace:
         seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
         if polish:
-            from memwiki.pipeline import model_access, polishing
+            from memwiki.actions import bootstrap as bootstrap_actions
+            from memwiki.actions import llm
 
-            model_access.require_consent(workspace)
+            llm.require_consent(workspace)
             if dry_run:
-                say(f"{polishing.request_for(workspace, seeds)}\n\nNothing was sent or written.")
+                request = bootstrap_actions.request_for(workspace, seeds)
+                say(f"{request}\n\nNothing was sent or written.")
                 return
-            model_access.require_provider(workspace)
-            seeds = polishing.polish(workspace, seeds)
+            llm.require_provider(workspace)
+            seeds = bootstrap_actions.polish(workspace, seeds)
         if dry_run:
             say("\n".join(f"==> {seed.path} <==\n{seed.content}" for seed in seeds))
             say(f"Nothing was written. Without --dry-run these are {counted(len(seeds), 'page')}.")

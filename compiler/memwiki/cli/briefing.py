@@ -13,10 +13,10 @@ def command(project: str | None, as_json: bool) -> None:
 
     That is the handoff, the other open ones by title, the status note, pins and rules.
     """
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        text = handing_over.briefing(workspace)
+        text = handoffs.briefing(workspace)
     if as_json:
         print_json({"briefing": text})
     else:

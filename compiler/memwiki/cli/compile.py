@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import click
 
 from memwiki.cli._shared import progress, say
-from memwiki.core.errors import MemwikiError
+from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki_hooks.text import counted
 
@@ -37,16 +37,25 @@ def command(watch: bool, serve: bool, port: int | None, no_site: bool, rebuild: 
 
 
 def _once(home: Home, *, site: bool, rebuild: bool) -> None:
-    from memwiki.pipeline.once import compile_once
+    from memwiki.core.config import load_config
+    from memwiki.pipeline.passes import EVERYTHING
+    from memwiki.pipeline.stages import Pass, run
     from memwiki_hooks import spool
 
     set_aside = len(spool.set_aside(str(home)))
     with progress("Building the site") as on_progress:
-        done = compile_once(home, site=site, rebuild=rebuild, on_progress=on_progress)
-    taken = f"{counted(done.observations, 'observation')} of {counted(done.sessions, 'session')}"
+        done = run(Pass(home, site, rebuild, edited=[EVERYTHING], on_site_progress=on_progress))
+    for error in done.errors:
+        if isinstance(error, DamagedCacheError):
+            raise error  # the cache has been removed, and the command starts over
+    taken = (
+        f"{counted(done.observations, 'observation')} of {counted(len(done.sessions), 'session')}"
+    )
     say(f"Compiled {taken}." if done.observations or done.sessions else "Nothing new was recorded.")
-    if done.pulled or done.pushed:
-        say(f"Pulled {counted(done.pulled, 'file')} and pushed {done.pushed:,}.")
+    pulled = sum(len(report.pulled) for report in done.syncs)
+    pushed = sum(len(report.pushed) for report in done.syncs)
+    if pulled or pushed:
+        say(f"Pulled {counted(pulled, 'file')} and pushed {pushed:,}.")
     if site:
         say(f"The site is at {(home.site / 'index.html').as_uri()}")
     if (bad := len(spool.set_aside(str(home))) - set_aside) > 0:
@@ -54,10 +63,11 @@ def _once(home: Home, *, site: bool, rebuild: bool) -> None:
             f"Set aside {counted(bad, 'damaged file')} in {spool.folder(str(home), 'bad')}.",
             err=True,
         )
-    for warning in done.warnings:
+    for warning in (warning for report in done.syncs for warning in report.warnings):
         say(f"Warning: {warning}", err=True)
-    if done.failures:
-        raise MemwikiError(" ".join(done.failures[:3]))
+    if failures := dict.fromkeys([*done.session_failures, *map(explain, done.errors)]):
+        raise MemwikiError(" ".join(list(failures)[:3]))
+    load_config(home)  # the stages bear with a mistake in it, but the exit status should not
 
 
 def _watch(home: Home, *, site: bool, serve: bool, port: int | None) -> None:

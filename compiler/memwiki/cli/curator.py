@@ -9,7 +9,7 @@ from memwiki.cli._shared import json_option, open_workspace, print_json, project
 from memwiki_hooks.text import counted
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
     from memwiki.upkeep.curator import Finding
 
 

@@ -12,8 +12,8 @@ from memwiki.cli._shared import global_option, open_workspace, path_option, proj
 @project_option
 def command(path: str, replaces: str, is_global: bool, project: str | None) -> None:
     """Delete a page. Its history stays; `purge` removes that too."""
-    from memwiki.pipeline import knowledge
+    from memwiki.actions import pages
 
     with open_workspace(project) as workspace:
-        deleted = knowledge.delete(workspace, path, replaces, is_global=is_global)
+        deleted = pages.delete(workspace, path, replaces, is_global=is_global)
     say(f"Deleted {deleted}. `memwiki restore-page` brings it back.")

@@ -20,7 +20,7 @@ def command(folder: Path | None) -> None:
     """
     import shlex
 
-    from memwiki.pipeline.demo import Demo
+    from memwiki.demo.player import Demo
 
     if folder and folder.exists() and any(folder.iterdir()):
         raise MemwikiError(f"{folder} is not empty. Give a new folder.")

@@ -17,7 +17,7 @@ from memwiki_hooks.log import error_log
 from memwiki_hooks.text import clean, counted
 
 if TYPE_CHECKING:
-    from memwiki.core.config import SyncConfig
+    from memwiki.core.settings import SyncConfig
 
 _OVERDUE_SECONDS = 600
 _LEAST_FREE_BYTES = 10_000_000
@@ -55,9 +55,9 @@ def command(as_json: bool) -> None:
 
 
 def _examine(home: Home) -> Iterator[Finding]:
+    from memwiki.actions.status import overview
     from memwiki.install.inspection import reasons_for_silence
     from memwiki.ledger.captures import last_captures
-    from memwiki.pipeline.overview import overview
 
     yield from _agents(Home.installed(), last_captures(home))
     yield from _folders(home)
@@ -147,7 +147,7 @@ def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
 
 
 def _sync(state: dict[str, Any], config: "SyncConfig") -> Iterator[Finding]:
-    from memwiki.sync.probe import probe
+    from memwiki.sync.stores.probe import probe
 
     if not state["remote"]:
         yield Finding("ok", "Sync", "no remote is set, so everything stays on this machine")

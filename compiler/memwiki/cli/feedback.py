@@ -16,8 +16,8 @@ def command(verdict: str, path: str, note: str, project: str | None) -> None:
     Helpful lifts it in search. Stale and wrong flag it and rank it low until it is rewritten.
     A wrong handoff is no longer offered.
     """
-    from memwiki.pipeline import knowledge
+    from memwiki.actions import pages
 
     with open_workspace(project) as workspace:
-        entry = knowledge.give_feedback(workspace, path, verdict, note, workspace.author())
-        say(knowledge.feedback_receipt(workspace, entry, verdict))
+        entry = pages.give_feedback(workspace, path, verdict, note, workspace.author())
+        say(pages.feedback_receipt(workspace, entry, verdict))

@@ -16,8 +16,8 @@ def command(name: str | None, session: str | None, every: bool, project: str | N
     Without ID, the project's latest open session. Its handoff is offered either way; this only
     removes the warning that it may still be running.
     """
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        ended = handing_over.finalize(workspace, name or session, every=every)
+        ended = handoffs.finalize(workspace, name or session, every=every)
     say("\n".join(f"Ended “{page.title}”." for page in ended) or "There is no open session to end.")

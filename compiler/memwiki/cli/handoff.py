@@ -11,8 +11,8 @@ from memwiki.core.times import parse_time
 from memwiki_hooks.briefing.store import is_ahead
 
 if TYPE_CHECKING:
+    from memwiki.actions.workspace import Workspace
     from memwiki.handoffs.offers import Handoff
-    from memwiki.pipeline.workspace import Workspace
 
 _NONE_OPEN = "No handoff is open for this project."
 id_argument = click.argument("name", metavar="[ID]", required=False)
@@ -36,11 +36,11 @@ def command(context: click.Context, /, **options: Any) -> None:
 @json_option
 def list_(everything: bool, project: str | None, as_json: bool) -> None:
     """List the open handoffs and their states."""
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs as handoff_actions
 
     with open_workspace(project) as workspace:
-        handoffs = handing_over.listed(workspace, everything=everything)
-        rows = [handing_over.describe(workspace, handoff) for handoff in handoffs]
+        handoffs = handoff_actions.listed(workspace, everything=everything)
+        rows = [handoff_actions.handoff_as_json(workspace, handoff) for handoff in handoffs]
     if as_json:
         _shared.print_json(rows)
     elif rows:
@@ -55,14 +55,16 @@ def list_(everything: bool, project: str | None, as_json: bool) -> None:
 @json_option
 def show(name: str | None, project: str | None, as_json: bool) -> None:
     """Print one handoff. Reading it never uses it up."""
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs as handoff_actions
 
     with open_workspace(project) as workspace:
-        handoff = handing_over.find(workspace, name) if name else handing_over.next_offer(workspace)
-        text = handing_over.in_full(workspace, handoff) if handoff else ""
+        handoff = (
+            handoff_actions.find(workspace, name) if name else handoff_actions.next_offer(workspace)
+        )
+        text = handoff_actions.in_full(workspace, handoff) if handoff else ""
         if as_json:
             _shared.print_json(
-                handoff and {**handing_over.describe(workspace, handoff), "text": text}
+                handoff and {**handoff_actions.handoff_as_json(workspace, handoff), "text": text}
             )
         else:
             say(text or _NONE_OPEN, err=not text)
@@ -76,12 +78,12 @@ def show(name: str | None, project: str | None, as_json: bool) -> None:
 @project_option
 def write(body: str, title: str, agent: str, session: str, project: str | None) -> None:
     """Write a handoff, which outranks the compiled one of its session."""
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs as handoff_actions
 
     text = _shared.text_or_stdin(body)
     with open_workspace(project, create=True) as workspace:
-        handoff = handing_over.write(workspace, text, title, workspace.author(agent, session))
-    say(f"{handing_over.receipt(handoff)} To cancel it: `memwiki handoff close {handoff.id}`.")
+        handoff = handoff_actions.write(workspace, text, title, workspace.author(agent, session))
+    say(f"{handoff_actions.receipt(handoff)} To cancel it: `memwiki handoff close {handoff.id}`.")
 
 
 @command.command()
@@ -89,11 +91,11 @@ def write(body: str, title: str, agent: str, session: str, project: str | None) 
 @project_option
 def close(name: str | None, project: str | None) -> None:
     """Stop offering a handoff. Its file stays."""
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs as handoff_actions
 
     with open_workspace(project) as workspace:
         handoff = _chosen(workspace, name)
-        handing_over.close(workspace, handoff, workspace.author())
+        handoff_actions.close(workspace, handoff, workspace.author())
     say(f"Closed handoff {handoff.id}, “{handoff.entry.title}”.")
 
 
@@ -119,9 +121,11 @@ def url(name: str | None, hours: float, project: str | None) -> None:
 
 
 def _chosen(workspace: "Workspace", name: str | None) -> "Handoff":
-    from memwiki.pipeline import handing_over
+    from memwiki.actions import handoffs as handoff_actions
 
-    handoff = handing_over.find(workspace, name) if name else handing_over.next_offer(workspace)
+    handoff = (
+        handoff_actions.find(workspace, name) if name else handoff_actions.next_offer(workspace)
+    )
     if handoff is None:
         raise MemwikiError(f"{_NONE_OPEN} See `memwiki handoff list --all`.")
     return handoff

@@ -9,7 +9,7 @@ from memwiki.core.errors import MemwikiError
 from memwiki_hooks.text import counted, one_line
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.linting import Pair
+    from memwiki.actions.lint import Pair
 
 
 @click.command()
@@ -25,17 +25,18 @@ if TYPE_CHECKING:
 @json_option
 def command(limit: int, dry_run: bool, project: str | None, as_json: bool) -> None:
     """Find pages that contradict each other. Needs the optional model."""
+    from memwiki.actions import lint
+    from memwiki.actions import llm as llm_actions
     from memwiki.core import locks
-    from memwiki.pipeline import linting, model_access
     from memwiki.wiki.paths import shown
 
     if dry_run and as_json:
         raise click.UsageError("A dry run prints requests as text. Leave out --json.")
     with open_workspace(project) as workspace:
-        model_access.require_consent(workspace)
+        llm_actions.require_consent(workspace)
         if not dry_run:
-            model_access.require_provider(workspace)
-        scopes, pairs = workspace.scopes, linting.candidate_pairs(workspace)
+            llm_actions.require_provider(workspace)
+        scopes, pairs = workspace.scopes, lint.candidate_pairs(workspace)
     new = [pair for pair in pairs if pair.verdict is None][:limit]
     if dry_run:
         for pair in new:
@@ -73,7 +74,7 @@ def command(limit: int, dry_run: bool, project: str | None, as_json: bool) -> No
 def _compare(pairs: list["Pair"]) -> MemwikiError | None:
     """One bad reply does not hold up the other pairs. Returns the last failure."""
     from memwiki.llm.account import MOST_BAD_REPLIES
-    from memwiki.llm.client import BadReplyError
+    from memwiki.llm.providers.anthropic import BadReplyError
 
     failures: list[MemwikiError] = []
     for pair in pairs:

@@ -18,10 +18,11 @@ def command(dry_run: bool, retry: bool, days: int | None) -> None:
 
     This covers every project. Once the LLM is on, each compile does it by itself.
     """
+    from memwiki.actions import llm as llm_actions
     from memwiki.core import locks
     from memwiki.llm import jobs
     from memwiki.llm.account import Account
-    from memwiki.pipeline import consolidating, model_access
+    from memwiki.pipeline import summarise
     from memwiki_hooks import compiler
 
     if dry_run and retry:
@@ -31,7 +32,7 @@ def command(dry_run: bool, retry: bool, days: int | None) -> None:
         home, config = workspace.home, workspace.config
         workspace.take_in_backlog(everywhere=True)
         if dry_run:
-            due = consolidating.due_sessions(workspace.catalog, config, days)
+            due = summarise.due_sessions(workspace.catalog, config, days)
             requests = {it.job.page.path: it.request for it in due if it.may_be_sent}
             for path, request in requests.items():
                 say(f"==> {path} <==\n{request}\n")
@@ -39,7 +40,7 @@ def command(dry_run: bool, retry: bool, days: int | None) -> None:
             count = counted(len(requests), "request")
             say(f"Nothing was sent: {count}, of at most {ceiling:,} tokens in all.")
             return
-        model_access.require_provider(workspace)
+        llm_actions.require_provider(workspace)
         with locks.holding(home, locks.LLM):
             account = Account.load(home)
             if retry:
@@ -48,7 +49,7 @@ def command(dry_run: bool, retry: bool, days: int | None) -> None:
                 account.save(home)
             elif account.is_paused:
                 raise MemwikiError("The LLM is paused after a failure. Add --retry to go on now.")
-            progress = consolidating.work_off(home, config, days=days)
+            progress = summarise.work_off(home, config, days=days)
         left = len(jobs.queue(workspace.catalog, days))
     if progress.summarised:
         compiler.compile_soon(str(home))

@@ -15,7 +15,7 @@ def command(client: str, print_rules: bool) -> None:
     """
     from memwiki.core.config import load_config
     from memwiki.core.routes import unattended
-    from memwiki.tools.server import local_server, rules
+    from memwiki.mcp_server.server import local_server, rules
 
     if print_rules:
         click.echo(rules(load_config(Home.open())), nl=False)

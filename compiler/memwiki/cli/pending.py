@@ -20,9 +20,9 @@ from memwiki.core.times import iso
 from memwiki_hooks.text import one_line
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.improving import Improver
-    from memwiki.pipeline.workspace import Workspace
-    from memwiki.wiki.proposals import Proposal
+    from memwiki.actions.workspace import Workspace
+    from memwiki.knowledge.proposals import Proposal
+    from memwiki.llm.tasks.improve import Improver
 
 id_argument = click.argument("name", metavar="ID")
 
@@ -46,7 +46,7 @@ def command(context: click.Context, project: str | None, as_json: bool) -> None:
 @json_option
 def list_(everything: bool, project: str | None, as_json: bool) -> None:
     """List the proposals that wait for approval."""
-    from memwiki.wiki.proposals import PENDING, trail
+    from memwiki.knowledge.proposals import PENDING, trail
 
     with open_workspace(project) as workspace:
         proposals = trail(workspace.catalog, workspace.scopes)
@@ -124,7 +124,7 @@ def revert(name: str, project: str | None) -> None:
 
 @contextmanager
 def _deciding(project: str | None, name: str) -> Iterator[tuple["Improver", "Proposal", str]]:
-    from memwiki.pipeline.improving import Improver
+    from memwiki.llm.tasks.improve import Improver
 
     with open_workspace(project) as workspace, workspace.writing():
         author = workspace.author()
@@ -133,7 +133,7 @@ def _deciding(project: str | None, name: str) -> Iterator[tuple["Improver", "Pro
 
 
 def _find(workspace: "Workspace", name: str) -> "Proposal":
-    from memwiki.wiki.proposals import trail
+    from memwiki.knowledge.proposals import trail
 
     for proposal in trail(workspace.catalog, workspace.scopes):
         if proposal.id == name.strip().lower():

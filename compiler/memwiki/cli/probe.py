@@ -16,8 +16,8 @@ def command(url: str | None, as_json: bool) -> None:
     from memwiki.core.config import load_config
     from memwiki.core.home import Home
     from memwiki.gateway.probe import probe as probe_gateway
-    from memwiki.sync.probe import probe
-    from memwiki.sync.remote import parse_remote
+    from memwiki.sync.stores.probe import probe
+    from memwiki.sync.stores.remote import parse_remote
 
     if url is None:
         config = load_config(Home.open(), needs="sync").sync

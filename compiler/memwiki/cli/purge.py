@@ -10,10 +10,10 @@ from memwiki.cli._shared import global_option, open_workspace, say
 from memwiki_hooks.text import counted
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.improving import Improver
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
+    from memwiki.knowledge.proposals import Proposal
+    from memwiki.llm.tasks.improve import Improver
     from memwiki.upkeep.purging import Target
-    from memwiki.wiki.proposals import Proposal
 
 _MOST_LISTED = 20
 
@@ -28,7 +28,7 @@ def command(
     session: str | None, path: str | None, project: str | None, is_global: bool, confirm: bool
 ) -> None:
     """Remove a session, a page or a project for good, on every machine."""
-    from memwiki.pipeline.improving import Improver
+    from memwiki.llm.tasks.improve import Improver
     from memwiki.upkeep import purging
 
     if (session and path) or not (session or path or project):
@@ -89,8 +89,9 @@ def _purge(
 ) -> list["Proposal"]:
     """Returns the edits that could be reverted."""
     from memwiki.core import locks
-    from memwiki.pipeline.stages import LocalWork
+    from memwiki.pipeline.stages import Pass, run
     from memwiki.wiki import purges
+    from memwiki.wiki.purges import erasing
 
     home, reverted = workspace.home, []
     with workspace.writing(create=False) as changed:
@@ -99,9 +100,8 @@ def _purge(
             improver.revert(edit, "a purge")
             reverted.append(edit)
         changed.append(purges.add(home, time.time(), target.sessions, target.paths, target.blobs))
-        changed.extend(purges.apply_new(home))
-    with locks.holding(home, locks.SITE):
-        LocalWork(home, site=False).run()
+        changed.extend(erasing.apply_new(home))
+    run(Pass(home, site=False), locks.SITE).raise_first_error()
     return reverted
 
 

@@ -23,10 +23,10 @@ def command(path: str, is_global: bool, project: str | None, as_json: bool) -> N
 
     --json adds its version, its backlinks and the feedback that it has had.
     """
-    from memwiki.pipeline import knowledge
+    from memwiki.actions import pages
 
     with open_workspace(project) as workspace:
-        page = knowledge.read(workspace, path, is_global=is_global)
+        page = pages.read(workspace, path, is_global=is_global)
     if as_json:
         print_json(page)
         return

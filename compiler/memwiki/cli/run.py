@@ -11,7 +11,7 @@ from memwiki.core.errors import MemwikiError, explain
 from memwiki_hooks.agents import Agent, resumable_agents
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.workspace import Workspace
+    from memwiki.actions.workspace import Workspace
 
 _PROGRAMS = ", ".join(agent.program for agent in resumable_agents())
 _AGENT_NAMES = {name for agent in resumable_agents() for name in (agent.name, agent.program)}
@@ -106,7 +106,7 @@ def _check(workspace: "Workspace", agent: Agent) -> None:
 def _exchange(workspace: "Workspace") -> None:
     """Share what was done before the setting was on, and get other machines' work."""
     from memwiki.core import locks
-    from memwiki.pipeline import stages
+    from memwiki.pipeline.stages import Pass, run
     from memwiki.workstreams.streams import all_workstreams
 
     home, config = workspace.home, workspace.config
@@ -114,8 +114,5 @@ def _exchange(workspace: "Workspace") -> None:
         stream.share()
     if config.sync.remote:
         say("memwiki: syncing first.", err=True)  # on a bad network this takes a while
-        try:
-            with locks.holding(home, locks.SYNC):
-                stages.sync(home, config)
-        except (MemwikiError, OSError) as error:
+        for error in run(Pass(home), locks.SYNC).errors:
             say(f"Warning: going on with local files. {explain(error)}", err=True)

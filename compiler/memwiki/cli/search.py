@@ -41,29 +41,34 @@ def command(
     \b
     memwiki search what did we decide about the database
     """
-    from memwiki.pipeline import finding
+    from memwiki.actions import search as search_actions
     from memwiki.search.index import SearchIndex
     from memwiki.search.searcher import search
 
     with open_workspace(project) as workspace:
         workspace.take_in_backlog(checkpoints_only=True)
-        filters = finding.filters_for(workspace, **wanted)
+        filters = search_actions.filters_for(workspace, **wanted)
         with SearchIndex.open(workspace.catalog) as index:
             for query in _queries(words):
                 index.update()
                 results = search(index, query, filters, limit)
                 if as_json:
-                    print_json([finding.describe(workspace, it, explain=explain) for it in results])
+                    print_json(
+                        [
+                            search_actions.result_as_json(workspace, it, explain=explain)
+                            for it in results
+                        ]
+                    )
                     continue
                 for result in results:
-                    say(f"{finding.headline(workspace, result)}\n    {result.snippet}")
+                    say(f"{search_actions.headline(workspace, result)}\n    {result.snippet}")
                     if explain:
                         parts = (
                             f"{name} {it:.2f}" for name, it in result.explanation.items() if it
                         )
                         say(f"    score {result.score:.2f}: {', '.join(parts)}")
                 if not results:
-                    say(finding.why_nothing(workspace, query, filters), err=True)
+                    say(search_actions.why_nothing(workspace, query, filters), err=True)
 
 
 def _queries(words: tuple[str, ...]) -> Iterator[str]:

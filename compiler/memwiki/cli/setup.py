@@ -62,7 +62,7 @@ def _offer_import() -> None:
 
 def _store_sync_settings(home: Home, settings: dict[str, str]) -> None:
     from memwiki.core.config import save_settings
-    from memwiki.sync.remote import parse_remote
+    from memwiki.sync.stores.remote import parse_remote
 
     if settings.get("remote"):
         parse_remote(settings["remote"])

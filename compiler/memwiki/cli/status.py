@@ -22,7 +22,7 @@ from memwiki_hooks.text import counted
 @json_option
 def command(project: str | None, as_json: bool) -> None:
     """Show the project, where its files are, and what is waiting."""
-    from memwiki.pipeline.overview import overview
+    from memwiki.actions.status import overview
 
     with open_workspace(project) as workspace:
         state = overview(workspace)

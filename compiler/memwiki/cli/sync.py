@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -12,11 +11,10 @@ from memwiki.cli._shared import json_option, print_json
 from memwiki_hooks.text import clean, counted, one_line
 
 if TYPE_CHECKING:
-    from memwiki.core.config import SyncConfig
     from memwiki.core.home import Home
-    from memwiki.sync.missing import Decision
     from memwiki.sync.report import SyncReport
-    from memwiki.sync.store import Progress
+    from memwiki.sync.stores.store import Progress
+    from memwiki.sync.worktree.missing import Decision
 
 _MOST_NAMED = 20
 _JSON_KEYS = ("pulled", "pushed", "conflicts", "warnings")
@@ -60,9 +58,9 @@ def command(
     from memwiki.core.config import load_config
     from memwiki.core.errors import MemwikiError
     from memwiki.core.home import Home
-    from memwiki.sync.missing import Decision
     from memwiki.sync.preview import preview
-    from memwiki.sync.remote import parse_remote
+    from memwiki.sync.stores.remote import parse_remote
+    from memwiki.sync.worktree.missing import Decision
 
     if dry_run and repair:
         raise MemwikiError("A repair has no dry run. Give --dry-run or --repair.")
@@ -81,7 +79,7 @@ def command(
         if dry_run:
             report = preview(home, config, progress, decision=decision, undo=undo)
         else:
-            report = _sync(home, config, progress, repair=repair, decision=decision, undo=undo)
+            report = _sync(home, progress, repair=repair, decision=decision, undo=undo)
     if as_json:
         print_json({key: getattr(report, key) for key in _JSON_KEYS})
     else:
@@ -92,8 +90,8 @@ def command(
 
 def _list_losses(home: "Home", as_json: bool) -> None:
     from memwiki.core.times import iso, minute
-    from memwiki.sync.losses import Losses
-    from memwiki.sync.replica import Replica
+    from memwiki.sync.protocol.replica import Replica
+    from memwiki.sync.worktree.losses import Losses
 
     with Replica.scratch_copy(home) as replica:
         events = Losses(home, replica).events()
@@ -110,7 +108,6 @@ def _list_losses(home: "Home", as_json: bool) -> None:
 
 def _sync(
     home: "Home",
-    config: "SyncConfig",
     progress: "Progress",
     *,
     repair: bool,
@@ -118,21 +115,18 @@ def _sync(
     undo: int | None,
 ) -> "SyncReport":
     from memwiki.core import locks
-    from memwiki.pipeline import refresh, stages
-    from memwiki.sync.exchange import exchange
+    from memwiki.pipeline import refresh
+    from memwiki.pipeline.stages import Pass, run
     from memwiki.upkeep.purging import unscrubbed
     from memwiki_hooks.compiler import compile_soon
 
-    with locks.holding(home, locks.SYNC):
-        refresh.rescan(home)
-        after_pull = partial(refresh.after_pull, home)
-        report = exchange(
-            home, config, after_pull, repair=repair, progress=progress, decision=decision, undo=undo
-        )
+    refresh.rescan(home)
+    options = {"repair": repair, "progress": progress, "decision": decision, "undo": undo}
+    job = Pass(home, site=False, sync_options=options)
+    (done := run(job, locks.SYNC)).raise_first_error()
     if unscrubbed(home).all:  # the site, the index and the history still hold the text
-        with locks.holding(home, locks.SITE):
-            stages.LocalWork(home, site=False).run()
-    if report.pulled:
+        run(job, locks.SITE).raise_first_error()
+    if (report := done.syncs[0]).pulled:
         compile_soon(str(home))  # so that the site shows what came, clashes included
     return report
 

@@ -34,10 +34,10 @@ def create(
 ) -> None:
     """Print a new token, once. From now on the gateway refuses requests without one."""
     from memwiki.core.config import load_config
-    from memwiki.gateway import tokens
-    from memwiki.gateway.grants import Grant
+    from memwiki.gateway.auth import tokens
+    from memwiki.gateway.auth.grants import Grant
     from memwiki.gateway.library import folders_of
-    from memwiki.tools.toolbox import named_tools
+    from memwiki.mcp_server.toolbox import named_tools
 
     home = Home.open()
     if operator is None:
@@ -57,7 +57,7 @@ def create(
 @json_option
 def list_(as_json: bool) -> None:
     """List the tokens, revoked ones included."""
-    from memwiki.gateway import tokens
+    from memwiki.gateway.auth import tokens
 
     rows = [
         {**asdict(it.grant), "created": it.created, "revoked": it.revoked or None}
@@ -85,7 +85,7 @@ def list_(as_json: bool) -> None:
 @click.argument("name")
 def revoke(name: str) -> None:
     """End a token at once, also for a gateway that is running."""
-    from memwiki.gateway import tokens
+    from memwiki.gateway.auth import tokens
 
     tokens.revoke(Home.open(), name)
     say(f"Revoked {name}.")

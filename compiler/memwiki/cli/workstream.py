@@ -10,8 +10,8 @@ from memwiki.core.times import iso
 from memwiki_hooks.text import counted
 
 if TYPE_CHECKING:
-    from memwiki.pipeline.workspace import Workspace
-    from memwiki.workstreams.telling import Numbered
+    from memwiki.actions.workspace import Workspace
+    from memwiki.workstreams.messages import Numbered
 
 name_argument = click.argument("name", default="")
 
@@ -26,8 +26,8 @@ def command() -> None:
 @json_option
 def list_(project: str | None, as_json: bool) -> None:
     """The project's workstreams, the latest first."""
+    from memwiki.workstreams.messages import summary
     from memwiki.workstreams.streams import all_workstreams
-    from memwiki.workstreams.telling import summary
 
     with _shared.open_workspace(project) as workspace:
         streams = all_workstreams(workspace.home, current_scopes(workspace))
@@ -93,19 +93,19 @@ def export(name: str, project: str | None) -> None:
 
 def current_scopes(workspace: "Workspace") -> list[str]:
     """The project's folders, with all that waits taken in. A first commit may have added one."""
-    from memwiki.pipeline.catch_up import catch_up
+    from memwiki.pipeline.refresh import brief_place
     from memwiki.wiki.projects import Projects
 
+    workspace.take_in_backlog()
     if workspace.place is None:
-        workspace.take_in_backlog()
         return workspace.scopes
-    project = catch_up(workspace.home, workspace.place)
+    project = brief_place(workspace.home, workspace.place)
     return Projects(workspace.home).scopes(project)
 
 
 def _events(project: str | None, name: str, query: str = "", start: int = 1) -> list["Numbered"]:
+    from memwiki.workstreams.messages import select
     from memwiki.workstreams.streams import find
-    from memwiki.workstreams.telling import select
 
     with _shared.open_workspace(project) as workspace:
         return select(find(workspace.home, current_scopes(workspace), name).events, query, start)
@@ -117,7 +117,7 @@ def _fields(numbered: "Numbered") -> dict[str, Any]:
 
 
 def _print(events: list["Numbered"], as_json: bool) -> None:
-    from memwiki.workstreams.telling import entry
+    from memwiki.workstreams.messages import entry
 
     if as_json:
         print_json(list(map(_fields, events)))

@@ -12,7 +12,7 @@ from memwiki.cli._shared import open_workspace, project_option, say, text_or_std
 @project_option
 def command(status: str, log: str, handoff: str, project: str | None) -> None:
     """Rewrite the status note, add a log line and write a handoff."""
-    from memwiki.pipeline.wrapping_up import wrap_up
+    from memwiki.actions.wrap_up import wrap_up
 
     with open_workspace(project, create=True) as workspace:
         say(wrap_up(workspace, status, log, text_or_stdin(handoff), workspace.author()))

@@ -32,7 +32,7 @@ def command(
     \b
     memwiki write-page --path decisions/database.md --pinned --body "# We use SQLite ..."
     """
-    from memwiki.pipeline import knowledge
+    from memwiki.actions import pages
     from memwiki.wiki.editing import Edit
 
     if body is None and pinned is None:
@@ -40,10 +40,10 @@ def command(
     edit = Edit(body and _shared.text_or_stdin(body), section, pinned, replaces)
     with _shared.open_workspace(project, create=True) as workspace:
         was_known = workspace.projects.exists(workspace.project)
-        written = knowledge.write(workspace, path, edit, workspace.author(), is_global=is_global)
+        written = pages.write(workspace, path, edit, workspace.author(), is_global=is_global)
         if as_json:
-            _shared.print_json(knowledge.describe(workspace, written.entry))
+            _shared.print_json(pages.page_as_json(workspace, written.entry))
         if written.redacted or not as_json:
-            say(knowledge.receipt(workspace, written), err=as_json)
+            say(pages.receipt(workspace, written), err=as_json)
         if project and not was_known and workspace.projects.exists(workspace.project):
             say(f"Made a new project, {project!r}. `memwiki project list` shows all.", err=True)

@@ -15,26 +15,12 @@ from memwiki.core.routes import Route, is_unattended
 from memwiki.core.settings import (
     CaptureConfig,
     Config,
-    GatewayConfig,
     LlmConfig,
-    OAuthConfig,
-    SlotsConfig,
     SyncConfig,
-    VectorsConfig,
 )
 from memwiki_hooks import health
 from memwiki_hooks.settings import Settings
 from memwiki_hooks.text import decode
-
-__all__ = [
-    "Config",
-    "GatewayConfig",
-    "LlmConfig",
-    "OAuthConfig",
-    "SlotsConfig",
-    "SyncConfig",
-    "VectorsConfig",
-]
 
 _WANTED = {
     bool: "true or false",

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -98,3 +98,8 @@ def _is_sound(path: Path) -> bool:
 def _discard(path: Path) -> None:
     for suffix in ("-wal", "-shm", "-journal", ""):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def marks(values: Iterable[object]) -> str:
+    """The placeholders for these values in an SQL list."""
+    return ", ".join("?" for _ in values)

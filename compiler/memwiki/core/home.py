@@ -73,6 +73,10 @@ class Home:
         return self.cache / "vectors.sqlite"
 
     @property
+    def llm_attempts(self) -> Path:
+        return self.state / "llm" / "attempts"
+
+    @property
     def gateway_state(self) -> Path:
         return self.state / "gateway"
 

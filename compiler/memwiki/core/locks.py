@@ -13,6 +13,7 @@ from memwiki_hooks.system import try_lock
 
 # Held by whoever writes ledgers or wiki files. Never held over network or site work.
 INGEST = "ingest"
+FETCH = "fetch"
 SYNC = "sync"
 SITE = "site"
 LLM = "llm"

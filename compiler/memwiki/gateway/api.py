@@ -9,18 +9,20 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
+from memwiki.actions import handoffs as handoff_actions
+from memwiki.actions import pages as page_actions
+from memwiki.actions import search as search_actions
+from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
 from memwiki.gateway import library, limits, shapes
-from memwiki.gateway.grants import Grant
+from memwiki.gateway.auth.grants import Grant
 from memwiki.gateway.refusals import forbidden, not_found
 from memwiki.gateway.shapes import Listing
 from memwiki.handoffs.offers import Handoff, find_handoff, list_handoffs
-from memwiki.pipeline import finding, handing_over, knowledge
-from memwiki.pipeline.workspace import Workspace
 from memwiki.search import searcher
 from memwiki.search.index import SearchIndex
 from memwiki.wiki import layout, paths
-from memwiki.wiki.catalog import marks
+from memwiki.wiki.catalog import Only, Order
 from memwiki.wiki.entry import Entry
 
 PREFIX = "/api/v1"
@@ -93,7 +95,7 @@ Paged = Annotated[Window, Depends(_window)]
 ProjectName = Annotated[
     str, Query(max_length=100, description="A name, folder or id. Without it, all projects.")
 ]
-Kind = Annotated[str, Query(json_schema_extra={"enum": ["", *finding.KINDS]})]
+Kind = Annotated[str, Query(json_schema_extra={"enum": ["", *search_actions.KINDS]})]
 Moment = Annotated[str, Query(max_length=40, description="A date, a time, or 30d for days ago.")]
 
 
@@ -121,7 +123,7 @@ async def pages(
     read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
 ) -> Listing[shapes.PageSummary]:
     """A project's pages and the global ones, by path."""
-    return await read("index", project, lambda it: _pages(it, kind, window, "path"))
+    return await read("index", project, lambda it: _pages(it, kind, window, Order.PATH))
 
 
 @router.get("/recent")
@@ -129,7 +131,7 @@ async def recent(
     read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
 ) -> Listing[shapes.PageSummary]:
     """The same pages, the last changed first."""
-    return await read("index", project, lambda it: _pages(it, kind, window, "updated DESC, path"))
+    return await read("index", project, lambda it: _pages(it, kind, window, Order.NEWEST))
 
 
 @router.get("/pages/{path:path}")
@@ -147,8 +149,8 @@ async def page(
             is_unnamed = workspace.project is library.NO_PROJECT
             remedy = "Name its `project`." if is_unnamed else "Find its path with /search."
             raise not_found(f"There is no page {path!r}. {remedy}")
-        facts = _facts(workspace, knowledge.locate(workspace, path))
-        return shapes.Page(**knowledge.read(workspace, path) | facts)
+        facts = _facts(workspace, page_actions.locate(workspace, path))
+        return shapes.Page(**page_actions.read(workspace, path) | facts)
 
     return await read("read_page", project, whole)
 
@@ -179,7 +181,9 @@ async def handoff(read: Reading, id: str, project: ProjectName = "") -> shapes.H
         except MemwikiError:
             raise not_found(f"There is no handoff {id!r}. See /handoffs?state=all.") from None
         own = replace(workspace, project=workspace.projects.get(_folder(found.entry)))
-        return shapes.Handoff(**_handoff_facts(own, found), body=handing_over.in_full(own, found))
+        return shapes.Handoff(
+            **_handoff_facts(own, found), body=handoff_actions.in_full(own, found)
+        )
 
     return await read("handoffs", project, whole)
 
@@ -198,7 +202,9 @@ async def search(
     """The best hundred pages for some plain words, from a project and the global pages."""
 
     def listing(workspace: Workspace) -> Listing[shapes.SearchResult]:
-        filters = finding.filters_for(workspace, (kind,) if kind else (), agent, since, until)
+        filters = search_actions.filters_for(
+            workspace, (kind,) if kind else (), agent, since, until
+        )
         filters = filters._replace(scopes=_scopes(workspace))
         with SearchIndex.open(workspace.catalog) as index:
             results = _stable_results(index, q, filters, window.depth)
@@ -225,15 +231,13 @@ def _stable_results(
 
 
 def _pages(
-    workspace: Workspace, kind: str, window: Window, order: str
+    workspace: Workspace, kind: str, window: Window, order: Order
 ) -> Listing[shapes.PageSummary]:
-    kinds = finding.filters_for(workspace, (kind,) if kind else finding.KINDS).kinds
+    kinds = search_actions.filters_for(workspace, (kind,) if kind else search_actions.KINDS).kinds
     scopes = _scopes(workspace)
-    # The latest handoff is a copy of another, and a page with a problem cannot be read.
-    where = f"""scope IN ({marks(scopes)}) AND kind IN ({marks(kinds)})
-        AND problem = '' AND path != scope || '/{layout.LATEST_HANDOFF}'"""
-    rest = workspace.catalog.select(
-        where, *scopes, *kinds, order=order, limit=window.limit + 1, skip=window.offset
+    only = (Only.READABLE, Only.NOT_LATEST_HANDOFF)
+    rest = workspace.catalog.pages(
+        scopes, kinds, *only, order=order, limit=window.limit + 1, skip=window.offset
     )
     return window.of_rest(rest, lambda entry: shapes.PageSummary(**_facts(workspace, entry)))
 
@@ -246,7 +250,7 @@ def _scopes(workspace: Workspace) -> list[str]:
 
 def _facts(workspace: Workspace, entry: Entry) -> dict[str, Any]:
     is_global = entry.scope == layout.GLOBAL
-    return knowledge.describe(workspace, entry) | {
+    return page_actions.page_as_json(workspace, entry) | {
         "project": None if is_global else _folder(entry),
         "path": entry.path if is_global else entry.inner_path,
         "summary": entry.summary,
@@ -254,7 +258,7 @@ def _facts(workspace: Workspace, entry: Entry) -> dict[str, Any]:
 
 
 def _handoff_facts(workspace: Workspace, found: Handoff) -> dict[str, Any]:
-    return handing_over.describe(workspace, found) | _facts(workspace, found.entry)
+    return handoff_actions.handoff_as_json(workspace, found) | _facts(workspace, found.entry)
 
 
 def _folder(entry: Entry) -> str:

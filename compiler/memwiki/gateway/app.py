@@ -12,24 +12,25 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from memwiki.core.config import Config, GatewayConfig, OAuthConfig
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
-from memwiki.gateway import api, tokens
-from memwiki.gateway.grants import Grant
-from memwiki.gateway.guard import Guard
-from memwiki.gateway.keeper import Keeper
+from memwiki.core.settings import Config, GatewayConfig, OAuthConfig
+from memwiki.gateway import api
+from memwiki.gateway.auth import tokens
+from memwiki.gateway.auth.credentials import Credentials
+from memwiki.gateway.auth.grants import Grant
+from memwiki.gateway.auth.guard import Guard
+from memwiki.gateway.auth.sign_in import SignIn
 from memwiki.gateway.library import Library
 from memwiki.gateway.probe import HEALTH, HEALTHY
 from memwiki.gateway.refusals import Refusal, own_fault
 from memwiki.gateway.remote_tools import RemoteServer
-from memwiki.gateway.sign_in import SignIn
 from memwiki.gateway.site import Site
-from memwiki.tools.server import allowed_tools
-from memwiki.tools.toolbox import READING
+from memwiki.mcp_server.server import allowed_tools
+from memwiki.mcp_server.toolbox import READING
 
 if TYPE_CHECKING:
-    from memwiki.gateway.oauth import OAuth
+    from memwiki.gateway.auth.oauth import OAuth
 
 _REMEDIES = {
     404: "Nothing is at this address. The API is described at /api/v1/openapi.json.",
@@ -39,17 +40,17 @@ _REMEDIES = {
 
 def build(home: Home, config: Config, *, is_local_only: bool) -> Guard:
     public_url = _public_url(config.gateway)
-    keeper = Keeper(home, config, _oauth(home, config.gateway))
-    sign_in = SignIn(keeper)
+    credentials = Credentials(home, config, _oauth(home, config.gateway))
+    sign_in = SignIn(credentials)
     public = [Route(HEALTH, _health), *sign_in.routes]
-    app = _routes(home, config, [*public, *(keeper.oauth.routes if keeper.oauth else [])])
+    app = _routes(home, config, [*public, *(credentials.oauth.routes if credentials.oauth else [])])
     visitor = (
         Grant(tokens.LOCAL, "", tuple(allowed_tools(config, tokens.LOCAL)))
         if is_local_only
         else Grant(tokens.ANYONE, "", READING)
     )
     paths = {route.path for route in public}
-    return Guard(app, keeper, sign_in, paths, public_url, visitor, is_local_only)
+    return Guard(app, credentials, sign_in, paths, public_url, visitor, is_local_only)
 
 
 def _routes(home: Home, config: Config, public: list[Route]) -> FastAPI:
@@ -113,7 +114,7 @@ def _oauth(home: Home, config: GatewayConfig) -> "OAuth | None":
     if config.oauth == OAuthConfig():
         return None
     try:
-        from memwiki.gateway.oauth import OAuth
+        from memwiki.gateway.auth.oauth import OAuth
     except ImportError as error:
         raise MemwikiError(
             f"OAuth needs an extra that is missing ({error.name}). Install `memwiki[oauth]`."

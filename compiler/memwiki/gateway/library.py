@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 from http import HTTPStatus
 
-from memwiki.core.config import Config, SlotsConfig
+from memwiki.actions.workspace import Workspace, project_called
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
-from memwiki.gateway.grants import Grant
+from memwiki.core.settings import Config, SlotsConfig
+from memwiki.gateway.auth.grants import Grant
 from memwiki.gateway.refusals import Refusal, not_found, own_fault
-from memwiki.pipeline.workspace import Workspace, project_called
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.projects import Project, Projects

@@ -15,15 +15,15 @@ from mcp.types import Tool
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from memwiki.core.config import Config
+from memwiki.actions import handoffs
+from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import explain
+from memwiki.core.settings import Config
 from memwiki.gateway import audit, library, limits
-from memwiki.gateway.grants import Grant
+from memwiki.gateway.auth.grants import Grant
 from memwiki.gateway.refusals import Refusal, forbidden, not_found, own_fault
-from memwiki.pipeline import handing_over
-from memwiki.pipeline.workspace import Workspace
-from memwiki.tools.server import rules, tools_of
-from memwiki.tools.toolbox import READING, WRITING, Toolbox
+from memwiki.mcp_server.server import rules, tools_of
+from memwiki.mcp_server.toolbox import READING, WRITING, Toolbox
 from memwiki.wiki import layout
 from memwiki.wiki.author import Author
 from memwiki_hooks.briefing.compose import compose
@@ -124,7 +124,7 @@ def _vet(path: str) -> None:
 
 def _briefing(workspace: Workspace) -> str:
     """Without the warnings about this machine, which name its paths and its other projects."""
-    prepared = handing_over.current(workspace)
+    prepared = handoffs.current(workspace)
     lead = f"Handoff for {prepared['project']},"
     return compose(lead, suited(prepared, None), prepared["pages"], [], None)
 

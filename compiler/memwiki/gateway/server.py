@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import uvicorn
 
-from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.core.restart import Staleness
+from memwiki.core.settings import Config
 from memwiki.gateway.app import build
-from memwiki.gateway.guard import is_loopback
-from memwiki.gateway.keeper import OWNER_VARIABLE, SHORTEST_ADVISED
+from memwiki.gateway.auth.credentials import OWNER_VARIABLE, SHORTEST_ADVISED
+from memwiki.gateway.auth.guard import is_loopback
 from memwiki.search.index import SearchIndex
 from memwiki.wiki.catalog import Catalog
 
@@ -57,20 +57,20 @@ def listening(
     is_local = is_loopback(address[0])
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     guard = build(home, config, is_local_only=not allow_anyone)
-    keeper = guard.keeper
-    if not (is_local or keeper.is_closed or allow_anyone):
+    credentials = guard.credentials
+    if not (is_local or credentials.is_closed or allow_anyone):
         raise MemwikiError(
             f"Refusing to serve on {host} without authentication, since others could read the "
             f"wiki. Run `memwiki token create NAME`, or set {OWNER_VARIABLE}."
         )
-    is_closed = keeper.is_closed
+    is_closed = credentials.is_closed
     notices = {
         "Every request needs a token.": is_closed,
         "No token is needed from this machine.": not (is_closed or allow_anyone),
         "WARNING: anyone who reaches it can read the whole wiki.": allow_anyone and not is_closed,
         "Warning: it has no TLS. Keep it behind a reverse proxy.": not is_local,
         f"Warning: {OWNER_VARIABLE} is short enough to guess. Use `openssl rand -hex 32`.": (
-            0 < len(keeper.owner_secret) < SHORTEST_ADVISED
+            0 < len(credentials.owner_secret) < SHORTEST_ADVISED
         ),
     }
     settings = uvicorn.Config(

@@ -6,7 +6,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from memwiki.core.home import Home
-from memwiki.gateway.grants import Grant
+from memwiki.gateway.auth.grants import Grant
 from memwiki.gateway.refusals import forbidden, not_found
 from memwiki.wiki import layout
 

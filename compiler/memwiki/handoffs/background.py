@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from memwiki.core.times import parse_time
-from memwiki.digest.facts import ABRUPT_ENDINGS, Section
 from memwiki.handoffs.offers import Handoff
-from memwiki.wiki import sections
+from memwiki.sessions.facts import ABRUPT_ENDINGS, Section
+from memwiki.text import sections
 from memwiki.wiki.generated import EARLIER, current_text
 from memwiki_hooks.briefing.compose import cut
 

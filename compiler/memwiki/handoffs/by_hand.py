@@ -7,18 +7,19 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import day, iso
-from memwiki.digest.prose import sentences, shorten
-from memwiki.digest.requests import read_request
-from memwiki.digest.session import LONGEST_TITLE
 from memwiki.handoffs.offers import Handoff
+from memwiki.handoffs.page import LARGEST_HANDOFF
+from memwiki.handoffs.seen import seen_now
+from memwiki.sessions.digest import LONGEST_TITLE
+from memwiki.sessions.prose import sentences
+from memwiki.sessions.requests import read_request
+from memwiki.text.cutting import shorten
+from memwiki.text.markup import as_text
 from memwiki.wiki import layout
 from memwiki.wiki.author import Author
-from memwiki.wiki.handoff_page import LARGEST_HANDOFF
-from memwiki.wiki.markup import as_text
 from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import FORMAT, Value, with_front_matter
 from memwiki.wiki.records import Record, add_record
-from memwiki.wiki.seen import seen_now
 from memwiki_hooks.briefing.choice import worktree_tag
 from memwiki_hooks.text import one_line, size
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from memwiki.core.errors import MemwikiError
 from memwiki.wiki import layout
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.catalog import Catalog, Only, Order
 from memwiki.wiki.dating import corrected_times, is_synced, time_of_fetched
-from memwiki.wiki.entry import Entry, describe
+from memwiki.wiki.entry import Entry, entry_of
 from memwiki.wiki.origin import origin_of
 from memwiki.wiki.pages import Page, read_page
 from memwiki.wiki.purges import Purges
@@ -82,14 +82,15 @@ def list_handoffs(
 
     With `fetched`, copies from the bucket stand in where they are newer than the wiki's.
     """
-    where = f"scope IN ({marks(scopes)}) AND kind = 'handoff' AND problem = '' AND minor = ?"
     times = corrected_times(catalog, scopes, "handoff")
     # Those dated in the future head the list, and must not crowd the others out.
     extra = len(times) * (limit >= 0)
     entries = [
         entry
         for minor, most in ((False, limit), (True, limit if limit < 0 else 5))
-        for entry in catalog.select(where, *scopes, minor, order="updated DESC", limit=most + extra)
+        for entry in catalog.pages(
+            scopes, ["handoff"], Only.READABLE, order=Order.NEWEST, limit=most + extra, minor=minor
+        )
         if not entry.is_derived
     ]
     files = {entry.path: (entry, catalog.home.wiki / entry.path) for entry in entries}
@@ -160,7 +161,7 @@ class _States:
     def _successor(self, entry: Entry) -> Entry | None:
         if not entry.session:
             return None
-        stored = self.catalog.select("continues = ? AND kind = 'handoff'", entry.session)
+        stored = self.catalog.pages(kinds=["handoff"], continues=entry.session)
         fetched = [copy for copy in self.copies.values() if copy.continues == entry.session]
         for later in stored + fetched:
             is_mutual = entry.continues == later.session
@@ -197,7 +198,7 @@ def _fetched(catalog: Catalog, scopes: list[str]) -> list[tuple[Entry, Path]]:
             original = find_by_origin(catalog, scope, origin) or original
         is_handoff = layout.split(original)[0] in scopes and layout.kind_of(original) == "handoff"
         if is_handoff and layout.belongs(original) and not is_purged:
-            entry = describe(original, page, status.st_mtime)
+            entry = entry_of(original, page, status.st_mtime)
             # `latest.md` adds to the text that verdicts are about.
             found.append(
                 (entry._replace(version=page.text("version") or entry.version), top / path)

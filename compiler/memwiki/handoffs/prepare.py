@@ -5,23 +5,24 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from memwiki.core.config import Config
 from memwiki.core.errors import MemwikiError
+from memwiki.core.settings import Config
 from memwiki.core.times import day
-from memwiki.digest.facts import Section
 from memwiki.handoffs.background import background, compiled_twin, has_gone_on, title_of_work
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
-from memwiki.wiki import layout, sections
-from memwiki.wiki.catalog import TROUBLED, Catalog, marks
+from memwiki.handoffs.seen import seen_files
+from memwiki.sessions.facts import Section
+from memwiki.text import sections
+from memwiki.text.terms import slug
+from memwiki.wiki import layout
+from memwiki.wiki.catalog import Catalog, Only, Order
 from memwiki.wiki.dating import is_synced, newest_status, time_of_fetched
-from memwiki.wiki.derived import KNOWLEDGE
-from memwiki.wiki.entry import Entry, describe
+from memwiki.wiki.entry import Entry, entry_of
 from memwiki.wiki.generated import current_text
-from memwiki.wiki.identity import orphans
+from memwiki.wiki.kinds import KIND_OF_FOLDER, KNOWLEDGE
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.projects import SAME_AS, Project, Projects
-from memwiki.wiki.seen import seen_files
-from memwiki.wiki.terms import slug
+from memwiki.wiki.projects.identity import orphans
 from memwiki_hooks import files
 from memwiki_hooks.briefing import store
 from memwiki_hooks.briefing.choice import topics
@@ -31,7 +32,7 @@ from memwiki_hooks.briefing.shapes import Offer, Prepared, Standing
 _MOST_OFFERS = 30
 _MOST_PAGES = 200
 _LARGEST_STATUS = 1500
-_WATCHED = ("", "/status.md", "/handoffs/records", *(f"/{it}" for it in layout.KIND_OF_FOLDER))
+_WATCHED = ("", "/status.md", "/handoffs/records", *(f"/{folder}" for folder in KIND_OF_FOLDER))
 
 
 def prepare(catalog: Catalog, projects: Projects, project: Project, config: Config) -> Prepared:
@@ -45,13 +46,7 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
     everywhere = [*scopes, layout.GLOBAL]
     watched = [scope + inner for scope in everywhere for inner in _WATCHED]
     # Any of the lasting pages may be pinned by hand.
-    lasting = catalog.select(
-        f"scope IN ({marks(everywhere)}) AND kind IN ({marks(KNOWLEDGE)})",
-        *everywhere,
-        *KNOWLEDGE,
-        order="NULL",
-        limit=_MOST_PAGES,
-    )
+    lasting = catalog.pages(everywhere, KNOWLEDGE, order=Order.ANY, limit=_MOST_PAGES)
     watched += [
         SAME_AS,
         *(it["path"] for it in offers),
@@ -124,20 +119,25 @@ def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> li
     """The status note, this person's slots, pins and rules, in that order."""
     everywhere = [*scopes, layout.GLOBAL]
 
-    def select(condition: str, limit: int = _MOST_PAGES) -> list[Entry]:
-        where = f"scope IN ({marks(everywhere)}) AND problem = '' AND {condition}"
-        order = "scope = 'global', updated DESC, path"
-        return catalog.select(where, *everywhere, order=order, limit=limit)
+    def select(kinds: list[str] | None, *only: Only) -> list[Entry]:
+        order = Order.NEWEST_GLOBAL_LAST
+        return catalog.pages(
+            everywhere, kinds, Only.READABLE, *only, order=order, limit=_MOST_PAGES
+        )
 
     owners = ("shared", slug(config.slots.operator))
     slots = [
         entry
-        for entry in (select("kind = 'slot'") if config.slots.operator else [])
+        for entry in (select(["slot"]) if config.slots.operator else [])
         if slug(entry.inner_path.split("/")[1].removesuffix(".md")) in owners
     ]
-    pinned = [entry for entry in select("pinned") if entry.kind != "slot" and not entry.is_derived]
+    pinned = [
+        entry
+        for entry in select(None, Only.PINNED)
+        if entry.kind != "slot" and not entry.is_derived
+    ]
     status = newest_status(catalog, scopes) or newest_status(catalog, [layout.GLOBAL])
-    entries = [*([status[0]] if status else []), *slots, *pinned, *select("kind = 'rule'")]
+    entries = [*([status[0]] if status else []), *slots, *pinned, *select(["rule"])]
     return [entry for entry in dict.fromkeys(entries) if entry.flag != "wrong"]
 
 
@@ -146,7 +146,7 @@ def _fetched_status(catalog: Catalog, top: Path, scopes: list[str]) -> Entry | N
     ours, newest = newest_status(catalog, scopes) or (None, -1.0)
     for path in (f"{scope}/status.md" for scope in scopes):
         with suppress(OSError, MemwikiError):
-            copy = describe(path, read_page(top / path), (top / path).stat().st_mtime)
+            copy = entry_of(path, read_page(top / path), (top / path).stat().st_mtime)
             if ours and store.is_ahead(ours.updated):
                 # The copy is the one that ours replaced, unless the last sync had ours.
                 if is_synced(catalog, ours):
@@ -181,8 +181,7 @@ def _label(entry: Entry) -> str:
 
 def _notes(catalog: Catalog, projects: Projects, scopes: list[str], *, is_empty: bool) -> list[str]:
     everywhere = [*scopes, layout.GLOBAL]
-    where = f"scope IN ({marks(everywhere)}) AND {TROUBLED} AND conflict"
-    clashes = catalog.select(where, *everywhere, limit=5)
+    clashes = catalog.pages(everywhere, None, Only.TROUBLED, limit=5, conflict=True)
     notes = []
     if paths := [entry.inner_path for entry in clashes if not entry.is_derived]:
         notes.append(f"Sync conflict, both texts kept, in: {', '.join(paths)}.")

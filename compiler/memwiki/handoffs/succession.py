@@ -2,11 +2,11 @@
 
 import re
 
-from memwiki.digest import cues
-from memwiki.digest.requests import read_request
-from memwiki.digest.session import Digest
 from memwiki.handoffs.offers import Handoff
 from memwiki.handoffs.prepare import offer_of
+from memwiki.sessions import cues
+from memwiki.sessions.digest import Digest
+from memwiki.sessions.requests import read_request
 from memwiki.wiki import layout
 from memwiki_hooks.briefing.choice import relevance, topics
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memwiki.core.config import LlmConfig
+from memwiki.core.settings import LlmConfig
 from memwiki.wiki.projects import Project
 from memwiki_hooks.observation import Place
 from memwiki_hooks.sanitize import Sanitizer

@@ -3,6 +3,7 @@
 It is read from those, so no job can be lost or doubled. Only the attempts are stored.
 """
 
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +12,9 @@ from typing import NamedTuple
 from memwiki.core.files import write_record
 from memwiki.core.home import Home
 from memwiki.core.times import iso
-from memwiki.wiki.catalog import Catalog
+from memwiki.wiki.catalog import Catalog, Only
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.records import read_fields
-from memwiki_hooks.files import names_in
 
 RECENT_DAYS = 7
 IDLE_SECONDS = 30 * 60  # after which a session that sent no end counts as finished
@@ -57,10 +57,8 @@ def finish(home: Home, job: Job) -> None:
     _file(home, job).unlink(missing_ok=True)
 
 
-def forget_attempts(home: Home, *, of_purged_only: bool = False) -> None:
-    for name in names_in(str(_folder(home))):
-        if not (of_purged_only and _has_ledger(home, Path(name).stem)):
-            (_folder(home) / name).unlink(missing_ok=True)
+def forget_attempts(home: Home) -> None:
+    shutil.rmtree(home.llm_attempts, ignore_errors=True)
 
 
 def ledger_of(home: Home, session: str) -> Path:
@@ -73,12 +71,12 @@ def _has_ledger(home: Home, session: str) -> bool:
 
 def _jobs(catalog: Catalog, days: int) -> Iterator[Job]:
     home, now = catalog.home, time.time()
-    finished = (
-        "kind = 'session' AND session != '' AND problem = '' AND NOT minor "
-        "AND updated > ? AND (ended OR updated < ?)"
-    )
-    for page in catalog.select(finished, now - days * 86400, now - IDLE_SECONDS):
-        if not _has_ledger(home, page.session):
+    recent = (now - days * 86400, float("inf"))
+    for page in catalog.pages(
+        None, ["session"], Only.OF_A_SESSION, Only.READABLE, minor=False, updated=recent
+    ):
+        is_finished = page.ended or page.updated < now - IDLE_SECONDS
+        if not (is_finished and _has_ledger(home, page.session)):
             continue
         job = Job(page)
         tried = read_fields(_file(home, job))
@@ -91,9 +89,5 @@ def _jobs(catalog: Catalog, days: int) -> Iterator[Job]:
             yield job._replace(is_answered=is_answered)
 
 
-def _folder(home: Home) -> Path:
-    return home.state / "llm" / "attempts"
-
-
 def _file(home: Home, job: Job) -> Path:
-    return _folder(home) / f"{job.page.session}.json"
+    return home.llm_attempts / f"{job.page.session}.json"

@@ -7,15 +7,11 @@ starting session waits to hear that its briefing is current.
 import os
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 
-from memwiki.core import locks
-from memwiki.core.config import tolerant_config
 from memwiki.core.home import Home
-from memwiki.pipeline import stages
-from memwiki.pipeline.catch_up import catch_up, fetch
-from memwiki.pipeline.ingest import Ingester
+from memwiki.core.locks import FETCH, INGEST, LLM, SITE, SYNC, VECTORS
+from memwiki.pipeline.stages import Pass, run
 from memwiki_hooks import compiler, spool, system
 from memwiki_hooks.sanitize import Sanitizer
 from memwiki_hooks.settings import Settings
@@ -25,20 +21,18 @@ _FETCH_LIMIT_SECONDS = 10
 # No new piece of a model's work starts after this, so that the last can end within the limit.
 _MODEL_SECONDS = 60
 
-Step = tuple[str, Callable[[], object]]  # a lock, and the work to do under it
-
 
 def main(arguments: list[str], time_limit: float = TIME_LIMIT_SECONDS) -> None:
     _end_after(time_limit)
-    os.set_inheritable(system.BATON, False)
+    os.set_inheritable(system.INHERITED_DESCRIPTOR, False)
     home = Home.installed()
-    lock: int | None = system.BATON
+    lock: int | None = system.INHERITED_DESCRIPTOR
     if arguments:
         _answer_start(home, arguments[0])
         lock = _take_lock(home) if compiler.may_detach(str(home)) else None
     if lock is not None:
         _drain(home, lock)
-        _follow_up(home)
+        run(Pass(home, model_seconds=_MODEL_SECONDS), SYNC, SITE, LLM, VECTORS, wait=False)
 
 
 def _end_after(seconds: float) -> threading.Timer:
@@ -52,15 +46,15 @@ def _end_after(seconds: float) -> threading.Timer:
 def _answer_start(home: Home, folder: str) -> None:
     # The session may have stopped waiting, and the work is still worth finishing.
     with suppress(Exception):
-        with stages.reported(home, "compile"):
-            project = catch_up(home, Sanitizer(Settings(str(home))).stored_place(folder))
+        place = Sanitizer(Settings(str(home))).stored_place(folder)
+        job = Pass(home, place=place)
+        run(job, INGEST).raise_first_error()
         limit = _end_after(_FETCH_LIMIT_SECONDS)
-        try:
-            fetch(home, project)
-        finally:
-            limit.cancel()
-        os.write(system.BATON, compiler.CAUGHT_UP)
-    os.close(system.BATON)
+        fetched = run(job, FETCH)
+        limit.cancel()
+        fetched.raise_first_error()
+        os.write(system.INHERITED_DESCRIPTOR, compiler.CAUGHT_UP)
+    os.close(system.INHERITED_DESCRIPTOR)
 
 
 def _take_lock(home: Home) -> int | None:
@@ -69,41 +63,14 @@ def _take_lock(home: Home) -> int | None:
 
 def _drain(home: Home, lock: int | None) -> None:
     """A hook that found the lock taken started nothing, so look again after letting go."""
-    ingester = Ingester(home)
+    job = Pass(home)
     while lock is not None:
         tried = set(spool.pending(str(home)))
-        try:
-            with suppress(Exception), stages.reported(home, "compile"):
-                ingester.drain()
-        finally:
-            os.close(lock)
+        run(job, INGEST)
+        os.close(lock)
         late = set(spool.pending(str(home))) - tried
         is_due = any(spool.kind_of(name) in spool.CHECKPOINTS for name in late)
         lock = _take_lock(home) if is_due else None
-
-
-def _follow_up(home: Home) -> None:
-    config = tolerant_config(home)
-
-    steps: list[Step] = [(locks.SITE, stages.LocalWork(home).run)]
-    if config.sync.remote:
-        steps.insert(0, (locks.SYNC, lambda: stages.sync(home, config)))
-
-    def consult_model() -> None:
-        if stages.consult_model(home, config, _MODEL_SECONDS):
-            _run_each(home, steps)
-
-    _run_each(home, steps)
-    if config.llm.provider:
-        _run_each(home, [(locks.LLM, consult_model)])
-    if config.vectors.enabled:
-        _run_each(home, [(locks.VECTORS, lambda: stages.embed(home, config, _MODEL_SECONDS))])
-
-
-def _run_each(home: Home, steps: list[Step]) -> None:
-    for lock, work in steps:
-        with suppress(Exception):  # it has been reported, and the next step may still succeed
-            locks.run_or_delegate(home, lock, work)
 
 
 if __name__ == "__main__":

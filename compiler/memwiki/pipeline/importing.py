@@ -13,8 +13,8 @@ from memwiki.ledger.transcript_reader import TranscriptReader, identify
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat
 from memwiki.pipeline.ingest import Ingester, Tally
-from memwiki.wiki.identity import orphans
 from memwiki.wiki.projects import Project, Projects
+from memwiki.wiki.projects.identity import orphans
 from memwiki_hooks import system
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.repository import normalise_remote
@@ -124,17 +124,17 @@ class Importer:
             return
         if not self._sanitize.excludes(folder):
             for chunk, is_last in _chunks(reader.observations(self._sanitize, status.st_mtime)):
-                with self._ingester.writing(tally) as run:
+                with self._ingester.writing(tally) as writer:
                     place = self._place(folder, format)
-                    project = self._project or run.project_at(place)
-                    ledger = run.open_ledger(agent, session, project, place["root"], chunk[0])
+                    project = self._project or writer.project_at(place)
+                    ledger = writer.open_ledger(agent, session, project, place["root"], chunk[0])
                     if ledger is None:
                         break
                     self.result.whereabouts[ledger.key] = ledger.header.project
                     tally.observations += ledger.append(chunk)
                     if is_last:
                         ledger.append(self._closing(ledger, chunk[-1], place, format))
-                        run.publish(ledger, project)
+                        writer.publish(ledger, project)
                         ledger.move_cursor(str(path), reader.resume_offset)
         self.result.sessions |= tally.sessions if tally.observations else set()
         self.result.unchanged += not (tally.observations and tally.sessions)

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core import locks
-from memwiki.core.config import Config, tolerant_config
+from memwiki.core.config import tolerant_config
 from memwiki.core.errors import DamagedCacheError, NewerFormatError, explain
 from memwiki.core.files import make_durable
 from memwiki.core.home import Home
+from memwiki.core.settings import Config
 from memwiki.ledger import intake
 from memwiki.ledger.captures import note_capture
 from memwiki.ledger.snapshot import take_snapshot
@@ -23,9 +24,9 @@ from memwiki.ledger.store import Header, Ledger, read_headers
 from memwiki.ledger.transcript_tail import Tail, tails_of
 from memwiki.pipeline.refresh import refresh
 from memwiki.pipeline.session_writer import write_session
-from memwiki.wiki import identity, layout, purges
+from memwiki.wiki import layout, purges
 from memwiki.wiki.catalog import Catalog
-from memwiki.wiki.projects import Project, Projects
+from memwiki.wiki.projects import Project, Projects, identity
 from memwiki.wiki.records import Record, add_record
 from memwiki_hooks import health, spool
 from memwiki_hooks.briefing import store
@@ -79,11 +80,11 @@ class Ingester:
         with ThreadPoolExecutor(1) as remover:
             for start in range(0, len(names), FILES_PER_PASS):
                 done = []
-                with self.writing(tally) as run:
+                with self.writing(tally) as writer:
                     batches = intake.read_batches(self.home, names[start : start + FILES_PER_PASS])
                     for (agent, session), batch in batches.items():
-                        with run.isolated(spool.session_key(agent, session), batch.root):
-                            if tails := run.take(agent, session, batch.observations):
+                        with writer.isolated(spool.session_key(agent, session), batch.root):
+                            if tails := writer.take(agent, session, batch.observations):
                                 long_reads.append(LongRead(agent, session, batch, tails))
                             else:
                                 done.append(batch)
@@ -96,12 +97,12 @@ class Ingester:
         """Read one more piece, outside the ingest lock. True if nothing is left to do."""
         tail, path = read.tails[0], Ledger.path_of(self.home, read.agent, read.session)
         piece, is_done, is_stored = tail.read_piece(), True, False
-        with self.writing(tally) as run, run.isolated(path.stem, read.batch.root):
+        with self.writing(tally) as writer, writer.isolated(path.stem, read.batch.root):
             if ledger := self.ledger(path):  # else it has been purged
                 tail.append_to(ledger, piece)
                 del read.tails[: tail.is_read]
                 if is_done := not read.tails:
-                    run.conclude(ledger, read.batch.observations)
+                    writer.conclude(ledger, read.batch.observations)
             is_stored = is_done
         intake.acknowledge(self.home, [read.batch] * is_stored)
         return is_done
@@ -109,19 +110,19 @@ class Ingester:
     def rebuild(self) -> Tally:
         """Write every session's pages again from its ledger."""
         tally = Tally()
-        with self.writing(tally) as run:
+        with self.writing(tally) as writer:
             for path, header in read_headers(self.home):
-                with run.isolated(path.stem, header.root):
+                with writer.isolated(path.stem, header.root):
                     if ledger := self.ledger(path):
-                        run.publish(ledger, run.projects.get(header.project))
+                        writer.publish(ledger, writer.projects.get(header.project))
         return tally
 
     @contextmanager
-    def writing(self, tally: Tally) -> Iterator["Pass"]:
+    def writing(self, tally: Tally) -> Iterator["Writer"]:
         with locks.holding(self.home, locks.INGEST), Catalog.open(self.home) as catalog:
             try:
-                yield (run := Pass(self, catalog, tolerant_config(self.home), tally))
-                run.flush()
+                yield (writer := Writer(self, catalog, tolerant_config(self.home), tally))
+                writer.flush()
                 refresh(catalog)
             except BaseException:
                 self.forget_ledgers()
@@ -143,7 +144,7 @@ class Ingester:
         return ledger
 
 
-class Pass:
+class Writer:
     """One holding of the ingest lock."""
 
     def __init__(self, ingester: Ingester, catalog: Catalog, config: Config, tally: Tally) -> None:
@@ -151,7 +152,7 @@ class Pass:
         self._ingester = ingester
         self._unflushed: list[Path] = []
         self._settled: dict[str, Project] = {}
-        purges.settle(self.home)
+        purges.mark_restored_as_applied(self.home)
         self.projects, self._purges = Projects(self.home), purges.Purges.load(self.home)
 
     @cached_property
@@ -215,7 +216,7 @@ class Pass:
 
     def project_at(self, place: Place) -> Project:
         if (key := place_key(place)) not in self._settled:
-            self._settled[key], written = identity.settle(self.projects, place)
+            self._settled[key], written = identity.register(self.projects, place)
             self.catalog.update(written)
             store.point(str(self.home), place, self._settled[key].folder)
         return self._settled[key]

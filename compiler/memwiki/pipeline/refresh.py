@@ -18,12 +18,14 @@ from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.generated import current_text
 from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import Value
-from memwiki.wiki.projects import SAME_AS, Project, Projects
+from memwiki.wiki.projects import SAME_AS, Project, Projects, identity
+from memwiki.wiki.purges import erasing
 from memwiki_hooks import files, health
 from memwiki_hooks.briefing import store
 from memwiki_hooks.briefing.compose import LARGEST_HANDOFF, cut
 from memwiki_hooks.briefing.shapes import Prepared
 from memwiki_hooks.fence import BLOCK_BEGIN, BLOCK_END
+from memwiki_hooks.observation import Place
 from memwiki_hooks.text import size
 
 _CURSOR = "refreshed"
@@ -36,17 +38,36 @@ def rescan(home: Home) -> list[str]:
     with Catalog.open(home) as catalog:
         changed = catalog.rescan()
         with locks.holding(home, locks.INGEST):
-            purges.settle(home)
-            catalog.update(purges.apply_new(home))  # one that a crash has left half done
-            catalog.update(purges.sweep(home, unscrubbed(home)))
+            purges.mark_restored_as_applied(home)
+            catalog.update(erasing.apply_new(home))  # one that a crash has left half done
+            catalog.update(erasing.sweep(home, unscrubbed(home)))
             refresh(catalog)
     return changed
 
 
-def after_pull(home: Home, paths: list[str]) -> None:
-    """Take note that someone else has changed these paths."""
+def brief_place(home: Home, place: Place) -> Project:
+    """Make one folder's briefing current, from local files alone."""
     with locks.holding(home, locks.INGEST), Catalog.open(home) as catalog:
-        purges.settle(home)
+        purges.mark_restored_as_applied(home)
+        projects = Projects(home)
+        project, written = identity.register(projects, place)
+        catalog.update(written)
+        scopes = projects.scopes(project)
+        catalog.rescan_curated([*scopes, layout.GLOBAL])
+        known = store.load(str(home), place)
+        if known and store.is_stale(str(home), known):
+            for scope in scopes:
+                catalog.rescan(f"{scope}/handoffs")
+        refresh(catalog)
+        write_briefing(catalog, projects, project)
+        store.point(str(home), place, project.folder)
+    return project
+
+
+def take_note_of(home: Home, paths: list[str]) -> None:
+    """Follow up on files that a person or a pull has changed."""
+    with locks.holding(home, locks.INGEST), Catalog.open(home) as catalog:
+        purges.mark_restored_as_applied(home)
         catalog.update(paths)
         refresh(catalog)
 

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day, iso, parse_time
-from memwiki.digest.session import Digest, digest
 from memwiki.handoffs.offers import list_handoffs
+from memwiki.handoffs.page import handoff_content
+from memwiki.handoffs.seen import seen_value
 from memwiki.handoffs.succession import predecessor
 from memwiki.ledger.store import Ledger
+from memwiki.sessions.digest import Digest, digest
+from memwiki.sessions.page import session_content
 from memwiki.wiki import layout, links, renames
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.generated import has_block_from, write_generated
-from memwiki.wiki.handoff_page import handoff_content
 from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import Value, read_page
 from memwiki.wiki.projects import Project, Projects
-from memwiki.wiki.seen import seen_value
-from memwiki.wiki.session_page import session_content
 from memwiki_hooks.briefing.choice import worktree_tag
 from memwiki_hooks.briefing.store import is_ahead
 
 if TYPE_CHECKING:
-    from memwiki.wiki.summaries import Summary
+    from memwiki.sessions.summaries import Summary
 
 _RECENT_BYTES = 200_000
 _TIME = re.compile(rb'"at":(\d+(?:\.\d+)?)')
@@ -119,7 +119,7 @@ def _model_summary(catalog: Catalog, page: str, state: str) -> "Summary | None":
     """A session that has gone on has none, and so gets its rule-based pages back."""
     if not any(record.event == "summarised" for record in catalog.records(page)):
         return None
-    from memwiki.wiki.summaries import Summary
+    from memwiki.sessions.summaries import Summary
 
     return Summary.load(catalog, page, state)
 

@@ -1,156 +1,205 @@
-"""The work that follows ingest. None of it holds the ingest lock for long, or delays a handoff."""
+"""The pipeline: `STAGES` lists every step from the spool to the site, in order.
+
+Stages that share a lock form a lane. Callers choose only which lanes to run, and when. Heavy
+packages are imported by the stage that needs them, because a starting session waits for the first.
+"""
 
 import shutil
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 from memwiki.core import locks
-from memwiki.core.config import Config, tolerant_config
+from memwiki.core.config import tolerant_config
 from memwiki.core.errors import explain
-from memwiki.core.home import Home
-from memwiki.ledger.intake import sweep_drafts
-from memwiki.ledger.store import compress_if_idle
-from memwiki.pipeline.refresh import after_pull, rescan
+from memwiki.core.locks import FETCH, INGEST, LLM, SITE, SYNC, VECTORS
+from memwiki.pipeline import chores, refresh
+from memwiki.pipeline.passes import EVERYTHING, Outcome, Pass
 from memwiki.search.index import SearchIndex
 from memwiki.upkeep import purging
 from memwiki.wiki import history
 from memwiki.wiki.catalog import Catalog
-from memwiki_hooks import files, health
-from memwiki_hooks.briefing import memory_folder
+from memwiki.wiki.projects import Projects
+from memwiki_hooks import health, spool
 
-if TYPE_CHECKING:
-    from memwiki.publish.site import SiteBuilder
-    from memwiki.sync.exchange import SyncReport
-
-RESCAN_SECONDS = 60
-_TIDY_SECONDS = 86400
-_SESSION_MEMORY_SECONDS = 30 * 86400
+__all__ = ["STAGES", "Pass", "run"]
 
 
-@contextmanager
-def reported(home: Home, stage: str) -> Iterator[None]:
-    """Leave a failure where `doctor` and the next session start find it."""
-    try:
-        yield
-    except Exception as error:
-        health.report(str(home), stage, explain(error), error=error)
-        raise
-    health.clear(str(home), stage)
+def take_in_spool(job: Pass) -> None:
+    """Spool to ledgers, session pages, handoffs and briefings."""
+    tallies = [job.ingester.rebuild()] if job.rebuild else []
+    if spool.pending(str(job.home), job.place):
+        tallies.append(job.ingester.drain(job.place))
+    for tally in tallies:
+        job.outcome.observations += tally.observations
+        job.outcome.sessions |= tally.sessions
+        job.outcome.session_failures += tally.failures
 
 
-def sync(home: Home, config: Config) -> "SyncReport":
-    """Hold the sync lock."""
-    from memwiki.sync.exchange import exchange
-
-    with reported(home, "sync"):
-        return exchange(home, config.sync, partial(after_pull, home))
-
-
-def consult_model(home: Home, config: Config, seconds: float = float("inf")) -> bool:
-    """Hold the LLM lock. True if pages changed. A failure is only reported: the pages stand."""
-    from memwiki.llm.jobs import queue
-
-    try:
-        with Catalog.open(home) as catalog:
-            if not any(job.is_due for job in queue(catalog)):
-                return False
-        from memwiki.pipeline.consolidating import work_off
-
-        return bool(work_off(home, config, seconds).summarised)
-    except Exception as error:
-        health.report(str(home), locks.LLM, explain(error), error=error)
-        return False
+def take_in_edits(job: Pass) -> None:
+    if EVERYTHING in job.edited:
+        chores.mark_done(job.home, "rescan")
+        refresh.rescan(job.home)
+    elif job.edited:
+        refresh.take_note_of(job.home, job.edited)
 
 
-def embed(home: Home, config: Config, seconds: float = float("inf")) -> None:
-    """Hold the vectors lock."""
-    from memwiki.search import vectors
-
-    with reported(home, locks.VECTORS), Catalog.open(home) as catalog:
-        vectors.update(catalog, config.vectors, seconds)
+def prepare_briefing(job: Pass) -> None:
+    if job.place:
+        job.project = refresh.brief_place(job.home, job.place)
 
 
-class LocalWork:
-    """The site, the search index and the history. A watcher keeps one, and so keeps it warm."""
+def fetch_handoffs(job: Pass) -> None:
+    """Add to a starting session's briefing what other machines have put into the bucket."""
+    if (project := job.project) and job.config.sync.remote:
+        from memwiki.sync import fetch
 
-    def __init__(self, home: Home, *, site: bool = True) -> None:
-        self._home, self._site = home, site
-        self._committed = -1
-
-    def run(
-        self,
-        on_progress: Callable[[int, int], None] | None = None,
-        rescan_seconds: float = RESCAN_SECONDS,
-    ) -> int:
-        """Hold the site lock. Returns the number of pages rendered."""
-        home, purges, rendered = self._home, purging.unscrubbed(self._home), 0
-        failures: list[Exception] = []
-
-        @contextmanager
-        def stage(name: str) -> Iterator[None]:
-            try:
-                with reported(home, name):
-                    yield
-            except Exception as error:
-                failures.append(error)
-
-        if purges.all or is_due(home, "rescan", rescan_seconds):
-            with stage("rescan"):
-                rescan(home)
-        if self._site or (purges.all and home.site.exists()):
-            with stage("site"):
-                rendered = self._builder.build(on_progress).rendered
-            with stage("site-upload"):
-                self._upload_site()
-        with stage("purge"), Catalog.open(home) as catalog:
-            if purges.all:
-                purging.scrub(catalog, purges)
-        with stage("upkeep"):
-            if is_due(home, "tidy", _TIDY_SECONDS):
-                _tidy(home)
-        with stage("search"), Catalog.open(home) as catalog, SearchIndex.open(catalog):
-            pass  # now, so that no search has to wait for it
-        with stage("history"), Catalog.open(home) as catalog:
-            if shutil.which("git") and (revision := catalog.revision) != self._committed:
-                self._committed = revision if history.commit_if_due(home) else self._committed
-        if failures:
-            raise failures[0]
-        return rendered
-
-    def _upload_site(self) -> None:
-        config = tolerant_config(self._home)
-        if config.site.upload and config.sync.remote:
-            from memwiki.sync.site_upload import upload_site
-
-            upload_site(self._home, config.sync, self._builder.built_files())
-
-    @cached_property
-    def _builder(self) -> "SiteBuilder":
-        from memwiki.publish.site import SiteBuilder
-
-        return SiteBuilder(self._home)
+        projects = Projects(job.home)
+        folders = [member.folder for member in projects.family(project)]
+        fetch.fetch_handoffs(job.home, job.config.sync, folders)
+        with locks.holding(job.home, INGEST), Catalog.open(job.home) as catalog:
+            refresh.write_briefing(catalog, projects, project)
 
 
-def is_due(home: Home, chore: str, seconds: float) -> bool:
-    """True once in every `seconds`, for work whose cost follows the size of the wiki."""
-    stamp = home.state / f"last-{chore}"
-    # A clock that has been set back makes it due too.
-    if abs(time.time() - files.modified_ns(str(stamp)) / 1e9) < seconds:
-        return False
-    files.make_folder(str(home.state))
-    stamp.touch()
-    return True
+def sync(job: Pass) -> None:
+    if job.config.sync.remote:
+        from memwiki.sync.exchange import exchange
+        from memwiki.sync.stores.connect import connect
+
+        # After a failure it connects anew, because credentials may have been renewed.
+        store, job.store = job.store or connect(job.config.sync), None
+        after_pull = partial(refresh.take_note_of, job.home)
+        report = exchange(job.home, job.config.sync, after_pull, store=store, **job.sync_options)
+        job.store = store
+        job.outcome.syncs.append(report)
 
 
-def _tidy(home: Home) -> None:
-    sweep_drafts(home)
-    for ledger in home.ledger.glob("*.jsonl"):
-        with locks.holding(home, locks.INGEST):
-            compress_if_idle(ledger, time.time())
-    folder = memory_folder(str(home))
-    for path in (f"{folder}/{name}" for name in files.names_in(folder)):
-        if files.modified_ns(path) / 1e9 < time.time() - _SESSION_MEMORY_SECONDS:
-            files.remove(path)
+def rescan_if_due(job: Pass) -> None:
+    # A purge that arrives later is for the next pass: this one's site may still show its pages.
+    job.purges = purging.unscrubbed(job.home)
+    if job.purges.all or chores.is_due(job.home, "rescan", job.rescan_seconds):
+        chores.mark_done(job.home, "rescan")
+        refresh.rescan(job.home)
+
+
+def build_site(job: Pass) -> None:
+    if job.site or (job.purges.all and job.home.site.exists()):
+        job.site_builder.build(job.on_site_progress)
+
+
+def upload_site(job: Pass) -> None:
+    if (job.site or job.purges.all) and job.config.site.upload and job.config.sync.remote:
+        from memwiki.sync import site_upload
+
+        site_upload.upload_site(job.home, job.config.sync, job.site_builder.built_files())
+
+
+def finish_purges(job: Pass) -> None:
+    if job.purges.all:
+        with Catalog.open(job.home) as catalog:
+            purging.scrub(catalog, job.purges)
+
+
+def tidy(job: Pass) -> None:
+    chores.tidy_if_due(job.home)
+
+
+def update_search(job: Pass) -> None:
+    """Opening the index updates it, so that no search has to wait for that."""
+    with Catalog.open(job.home) as catalog, SearchIndex.open(catalog):
+        pass
+
+
+def commit_history(job: Pass) -> None:
+    with Catalog.open(job.home) as catalog:
+        revision = catalog.revision
+    is_wanted = shutil.which("git") and revision != job.committed_revision
+    if is_wanted and history.commit_if_due(job.home):
+        job.committed_revision = revision
+
+
+def summarise(job: Pass) -> None:
+    if job.config.llm.provider:
+        from memwiki.llm.jobs import queue
+
+        with Catalog.open(job.home) as catalog:
+            if not any(waiting.is_due for waiting in queue(catalog)):
+                return
+        from memwiki.pipeline.summarise import try_working_off
+
+        job.outcome.has_new_summaries |= try_working_off(job.home, job.config, job.model_seconds)
+
+
+def embed(job: Pass) -> None:
+    if job.config.vectors.enabled:
+        from memwiki.search import vectors
+
+        with Catalog.open(job.home) as catalog:
+            vectors.update(catalog, job.config.vectors, job.model_seconds)
+
+
+class Stage(NamedTuple):
+    lane: str
+    work: Callable[[Pass], None]
+    problem: str = ""  # the name under which its failure is reported, unless it does that itself
+
+
+STAGES = (
+    Stage(INGEST, take_in_spool, "compile"),
+    Stage(INGEST, take_in_edits, "edits"),
+    Stage(INGEST, prepare_briefing, "briefing"),
+    Stage(FETCH, fetch_handoffs),
+    Stage(SYNC, sync, "sync"),
+    Stage(SITE, rescan_if_due, "rescan"),
+    Stage(SITE, build_site, "site"),
+    Stage(SITE, upload_site, "site-upload"),
+    Stage(SITE, finish_purges, "purge"),
+    Stage(SITE, tidy, "upkeep"),
+    Stage(SITE, update_search, "search"),
+    Stage(SITE, commit_history, "history"),
+    Stage(LLM, summarise),
+    Stage(VECTORS, embed, "vectors"),
+)
+# These stages take the ingest lock themselves, for moments only.
+_UNLOCKED = (INGEST, FETCH)
+
+
+def run(job: Pass, *lanes: str, wait: bool = True) -> Outcome:
+    """Run these lanes, or all. A stage that fails is reported, and keeps no other from running.
+
+    Without `wait`, a lane that is busy is left to the process that has it, to run once more.
+    """
+    job.outcome = Outcome()
+    _run_lanes(job, lanes or [stage.lane for stage in STAGES], wait)
+    if job.outcome.has_new_summaries:
+        _run_lanes(job, [lane for lane in (SYNC, SITE) if lane in lanes or not lanes], wait)
+    return job.outcome
+
+
+def _run_lanes(job: Pass, lanes: Collection[str], wait: bool) -> None:
+    for lane, stages in groupby(STAGES, lambda stage: stage.lane):
+        if lane not in lanes:
+            continue
+        work = partial(_run_stages, job, list(stages))
+        if lane in _UNLOCKED:
+            work()
+        elif wait:
+            with locks.holding(job.home, lane):
+                work()
+        else:
+            locks.run_or_delegate(job.home, lane, work)
+
+
+def _run_stages(job: Pass, stages: list[Stage]) -> None:
+    job.config = tolerant_config(job.home)
+    for stage in stages:
+        try:
+            stage.work(job)
+        except Exception as error:
+            job.outcome.errors.append(error)
+            if stage.problem:
+                health.report(str(job.home), stage.problem, explain(error), error=error)
+        else:
+            if stage.problem:
+                health.clear(str(job.home), stage.problem)

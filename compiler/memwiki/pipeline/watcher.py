@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -18,10 +18,12 @@ from memwiki.core import locks
 from memwiki.core.config import tolerant_config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
+from memwiki.core.locks import INGEST, LLM, SITE, SYNC, VECTORS
 from memwiki.core.restart import Staleness
-from memwiki.pipeline import stages
-from memwiki.pipeline.ingest import Ingester
-from memwiki.pipeline.refresh import after_pull, rescan
+from memwiki.pipeline import chores, stages
+from memwiki.pipeline.passes import EVERYTHING, RESCAN_SECONDS, Outcome, Pass
+from memwiki.sync.loop import SyncLoop
+from memwiki.sync.report import SyncReport
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog
 from memwiki_hooks import compiler, files, health, spool, system
@@ -40,7 +42,6 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
     events.EventsLostEvent,
 ]
-_EVERYTHING = ""
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -48,12 +49,12 @@ class Watcher(events.FileSystemEventHandler):
         self._staleness = Staleness(home)
         self.home, self.config, self._say, self._site = home, tolerant_config(home), say, site
         self.stopping = threading.Event()
-        self._ingester = Ingester(home)
+        self._ingest, self._sync = Pass(home), Pass(home)
         self._wake, self._wake_local = threading.Event(), threading.Event()
         self._wake_models = threading.Event()
         self._edited: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._followers: list[Callable[[], None]] = [self._wake_local.set]
-        self._last_failure: dict[str, str] = {}
+        self._failures: dict[tuple[str, ...], set[str]] = {}
         self._revision, self._next_look = -1, 0.0
         self._surroundings: tuple[object, ...] = ()
         self._observer: BaseObserver | None = None
@@ -73,12 +74,9 @@ class Watcher(events.FileSystemEventHandler):
                 self._followers.append(self._wake_models.set)
                 self._start(self._work_with_models)
             if self.config.sync.remote:
-                from memwiki.sync.loop import SyncLoop
-
-                loop = SyncLoop(self.home, self.config.sync, partial(after_pull, self.home))
-                self._followers.append(loop.wake)
+                self._followers.append((loop := SyncLoop(self._exchange)).wake)
                 self._start(partial(loop.run, self.stopping, self._staleness.have_settings_changed))
-            stages.is_due(self.home, "rescan", 0)
+            chores.mark_done(self.home, "rescan")
             while not self.stopping.is_set():
                 self._wake.clear()
                 if reason := self._reason_to_restart():
@@ -86,7 +84,7 @@ class Watcher(events.FileSystemEventHandler):
                 self._keep_observing()
                 self._look_around()
                 if not self._edited.empty() or spool.pending(str(self.home)):
-                    self._attempt("compile", self._compile)
+                    self._compile()
                 self._wake.wait(SPOOL_SECONDS)
         return ""
 
@@ -106,7 +104,7 @@ class Watcher(events.FileSystemEventHandler):
             if Path(name).is_relative_to(self._wiki):
                 path = Path(name).relative_to(self._wiki).as_posix()
                 if path == "." or layout.belongs(path):  # lost events are told of the top folder
-                    self._edited.put(_EVERYTHING if event.is_directory else path)
+                    self._edited.put(EVERYTHING if event.is_directory else path)
                     self._wake.set()
             elif spool.kind_of(name) in spool.CHECKPOINTS:
                 self._wake.set()
@@ -124,66 +122,49 @@ class Watcher(events.FileSystemEventHandler):
             self._wake_local.set()
 
     def _compile(self) -> None:
-        tally = self._ingester.drain()
-        for line in tally.failures:
-            self._say(line)
-        if tally.sessions:
-            taken = counted(tally.observations, "observation")
-            self._say(f"Compiled {taken} of {counted(len(tally.sessions), 'session')}.")
-        edited = [self._edited.get() for _ in range(self._edited.qsize())]
-        if _EVERYTHING in edited:
-            rescan(self.home)
-        elif edited:
-            after_pull(self.home, edited)
-        with Catalog.open(self.home) as catalog:
-            revision = catalog.revision
-        if revision != self._revision:
-            self._revision = revision
-            for wake in self._followers:
-                wake()
+        self._ingest.edited = [self._edited.get() for _ in range(self._edited.qsize())]
+        done = self._run(self._ingest, INGEST)
+        if done.sessions:
+            taken = counted(done.observations, "observation")
+            self._say(f"Compiled {taken} of {counted(len(done.sessions), 'session')}.")
+        with suppress(MemwikiError, OSError), Catalog.open(self.home) as catalog:
+            if (revision := catalog.revision) != self._revision:
+                self._revision = revision
+                for wake in self._followers:
+                    wake()
+
+    def _exchange(self, **options: object) -> SyncReport | None:
+        self._sync.sync_options = options
+        return next(iter(self._run(self._sync, SYNC).syncs), None)
 
     def _work_locally(self) -> None:
-        local = stages.LocalWork(self.home, site=self._site)
-
-        def work() -> None:
-            with locks.holding(self.home, locks.SITE):
-                local.run(
-                    rescan_seconds=_SAFETY_SECONDS if self._observer else stages.RESCAN_SECONDS
-                )
-
-        self._repeat(work, self._wake_local)
+        job = Pass(self.home, site=self._site)
+        while self._wait_for(self._wake_local):
+            job.rescan_seconds = _SAFETY_SECONDS if self._observer else RESCAN_SECONDS
+            self._run(job, SITE)
 
     def _work_with_models(self) -> None:
-        def work() -> None:
-            config = tolerant_config(self.home)  # anew, since a restart may still be to come
-            if config.llm.provider:
-                with locks.holding(self.home, locks.LLM):
-                    stages.consult_model(self.home, config, stages.RESCAN_SECONDS)
-            if config.vectors.enabled:
-                with locks.holding(self.home, locks.VECTORS):
-                    stages.embed(self.home, config, stages.RESCAN_SECONDS)
+        job = Pass(self.home, model_seconds=RESCAN_SECONDS)
+        while self._wait_for(self._wake_models):
+            self._run(job, LLM, VECTORS)
 
-        self._repeat(work, self._wake_models)
+    def _wait_for(self, wake: threading.Event) -> bool:
+        wake.wait(RESCAN_SECONDS)
+        wake.clear()
+        return not self.stopping.is_set()
 
-    def _repeat(self, work: Callable[[], None], wake: threading.Event) -> None:
-        while not self.stopping.is_set():
-            wake.wait(stages.RESCAN_SECONDS)
-            wake.clear()
-            if not self.stopping.is_set():
-                self._attempt("", work)
-
-    def _attempt(self, stage: str, work: Callable[[], None]) -> None:
+    def _run(self, job: Pass, *lanes: str) -> Outcome:
         """A failure is said once, and tried again at the next wake-up."""
         try:
-            with stages.reported(self.home, stage) if stage else nullcontext():
-                work()
-        except Exception as error:
-            if self._last_failure.get(stage) != explain(error):
-                self._say(f"Error: {explain(error)}")
-            self._last_failure[stage] = explain(error)
-            self.stopping.wait(1)
-        else:
-            self._last_failure.pop(stage, None)
+            done = stages.run(job, *lanes)
+        except Exception as error:  # not even a lock could be taken
+            done = Outcome(errors=[error])
+        failures = {*done.session_failures, *map(explain, done.errors)}
+        for failure in sorted(failures - self._failures.get(lanes, set())):
+            self._say(f"Error: {failure}")
+        self._failures[lanes] = failures
+        self.stopping.wait(bool(done.errors))
+        return done
 
     def _start(self, work: Callable[[], None]) -> None:
         threading.Thread(target=work, daemon=True).start()
@@ -233,7 +214,7 @@ class Watcher(events.FileSystemEventHandler):
             self._stop_observing()
             self._say(f"File events are not available ({error}), so only the timers will wake me.")
         if wiki in present:
-            self._edited.put(_EVERYTHING)
+            self._edited.put(EVERYTHING)
 
     def _stop_observing(self) -> None:
         if self._observer:

@@ -8,9 +8,9 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 
+from memwiki.text.terms import key_terms, slug
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import Page
-from memwiki.wiki.terms import key_terms, slug
 
 MOST_HOLDERS = 8
 MOST_CLUES = 40

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from memwiki.wiki.extensions import table_cells, table_row
+from memwiki.text.extensions import table_cells, table_row
 from memwiki.wiki.links import IMAGE, WIKILINK
 
 _WIKILINK = re.compile(f"!?{WIKILINK}")

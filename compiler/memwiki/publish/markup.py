@@ -17,9 +17,9 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from memwiki.publish import dialect
-from memwiki.wiki.extensions import CALLOUT, TASK_BOX, box_of
+from memwiki.text.extensions import CALLOUT, TASK_BOX, box_of
+from memwiki.text.terms import slug
 from memwiki.wiki.links import Link, markdown_link, wikilink
-from memwiki.wiki.terms import slug
 
 # Parsing takes about a second for this much, and nobody reads such a page for its formatting.
 LARGEST_FORMATTED = 500_000

@@ -13,21 +13,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import day
 from memwiki.publish import addresses, clues
-from memwiki.publish.spaces import SECTION_OF_KIND, Space, spaces_by_scope
+from memwiki.publish.spaces import Space, spaces_by_scope
 from memwiki.publish.state import BuildState
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.catalog import Catalog, Only, Order
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import LISTED
 from memwiki.wiki.links import Link
 from memwiki.wiki.pages import Page, parse_page, read_page
 from memwiki.wiki.records import PROPOSALS
 from memwiki_hooks import health
-
-ALL_KINDS = tuple(SECTION_OF_KIND)
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class Snapshot:
         wiki = self.catalog.home.wiki
         if not (scopes := [scope for scope in self.spaces if (wiki / scope / PROPOSALS).is_dir()]):
             return []
-        from memwiki.wiki.proposals import count_pending
+        from memwiki.knowledge.proposals import count_pending
 
         counts = ((self.spaces[it].name, count_pending(self.catalog, [it])) for it in scopes)
         return [(name, count) for name, count in counts if count]
@@ -105,31 +103,27 @@ class Reader:
 
     # Lists
 
-    def select(
+    def pages(
         self,
         space: Space,
-        kinds: tuple[str, ...] = ALL_KINDS,
-        where: str = "1",
-        order: str = "path",
+        kinds: tuple[str, ...] = LISTED,
+        *only: Only,
+        order: Order,
         limit: int = -1,
     ) -> list[Entry]:
-        """`where` and `order` are SQL over the fields of `Entry`, never a user's text."""
-        within, values = self._within(space, kinds)
-        return self.catalog.select(f"{within} AND {where}", *values, order=order, limit=limit)
+        self.rely_on(space, kinds)
+        return self.catalog.pages(space.scopes, kinds, *only, order=order, limit=limit)
 
-    def tally(self, space: Space, by: str, kinds: tuple[str, ...] = ALL_KINDS) -> dict[Any, int]:
-        """How many pages have each value of the SQL expression `by`."""
-        within, values = self._within(space, kinds)
-        query = f"SELECT {by}, count(*) FROM pages WHERE {within} GROUP BY 1 ORDER BY 1"
-        return dict(self.catalog.sql.execute(query, values))
+    def count_by_kind(self, space: Space) -> dict[str, int]:
+        self.rely_on(space, LISTED)
+        return self.catalog.count_by_kind(space.scopes, LISTED)
+
+    def sessions_by_day(self, space: Space) -> dict[int, int]:
+        self.rely_on(space, ("session",))
+        return self.catalog.count_by_day(space.scopes, ["session"])
 
     def rely_on(self, space: Space, kinds: tuple[str, ...]) -> None:
         self.needs.update(f"list {scope} {kind}" for scope in space.scopes for kind in kinds)
-
-    def _within(self, space: Space, kinds: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-        self.rely_on(space, kinds)
-        condition = f"scope IN ({marks(space.scopes)}) AND kind IN ({marks(kinds)})"
-        return condition, (*space.scopes, *kinds)
 
     # One page's neighbours
 
@@ -150,25 +144,21 @@ class Reader:
     def backlinks(self, entry: Entry) -> list[Label]:
         names = entry.names
         self.needs.update(f"to {target}" for target in [entry.path, *names])
-        query = f"SELECT 1 FROM links WHERE name IN ({marks(names)})"
-        if self.catalog.sql.execute(query, names).fetchone():
+        if self.catalog.has_wikilink_to(names):
             # Another page of the same name could draw those wikilinks to itself.
             self.needs.update(f"is {name}" for name in names)
         return [Label.of(source) for source in self.catalog.backlinks(entry)]
 
     def of_session(self, key: str, kind: str) -> list[Label]:
         self.needs.add(f"session {key}")
-        return self._labels("session = ? AND +kind = ?", key, kind)
+        return list(map(Label.of, self.catalog.pages(kinds=[kind], session=key)))
 
     def continuations(self, key: str) -> list[Label]:
         self.needs.add(f"after {key}")
-        return self._labels("continues = ? AND +kind = 'session'", key)
+        return list(map(Label.of, self.catalog.pages(kinds=["session"], continues=key)))
 
     def related(self, entry: Entry) -> list[Label]:
         """`changes` itself schedules the pages that share a clue with one that changed."""
         state = self.snapshot.state
         paths = clues.related(state.sql, entry.path, state.recall("clues", entry.path) or [])
         return [Label.of(found) for path in paths if (found := self.catalog.get(path))]
-
-    def _labels(self, where: str, *values: str) -> list[Label]:
-        return [Label.of(entry) for entry in self.catalog.select(where, *values)]

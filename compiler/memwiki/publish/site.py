@@ -145,7 +145,7 @@ class SiteBuilder:
 @contextmanager
 def open_snapshot(home: Home, state_folder: Path) -> Iterator[Snapshot]:
     with Catalog.open(home) as catalog, BuildState.open(state_folder) as state:
-        catalog.sql.execute("BEGIN")  # what others catalogue from now on waits for the next build
+        catalog.freeze()  # what others catalogue from now on waits for the next build
         yield Snapshot(catalog, state)
 
 

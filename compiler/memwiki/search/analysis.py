@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import snowballstemmer
 
-from memwiki.wiki.entities import entities
-from memwiki.wiki.terms import STOP_WORDS, terms_of, words
+from memwiki.text.entities import entities
+from memwiki.text.terms import STOP_WORDS, terms_of, words
 
 LONGEST_QUERY = 1000
 MOST_WORDS = 32

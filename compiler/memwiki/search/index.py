@@ -13,6 +13,7 @@ from memwiki.search.analysis import entity_terms, forget_stems, lines_of, stemme
 from memwiki.wiki.authority import standing
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import KINDS
 from memwiki.wiki.pages import read_page
 
 FILE = "search.sqlite"
@@ -35,13 +36,6 @@ ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, lines = lines + exclud
 # Two rows of `counts` that no stem can be: a scope's pages and lines, and its characters.
 TOTALS, LENGTH = " totals", " length"
 
-_WORDS_OF_KIND = {
-    "decision": "decision choice entscheidung entschieden",
-    "rule": "rule regel",
-    "procedure": "procedure",
-    "gotcha": "gotcha",
-    "status": "status",
-}
 
 Columns = tuple[str, str, str]
 
@@ -80,6 +74,11 @@ class SearchIndex:
         forget_stems()
         return len(paths)
 
+    def erase_deleted(self) -> None:
+        """FTS5 only marks a deleted page's terms until its segments are merged."""
+        self.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
+        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _progress(self) -> tuple[str, int]:
         return self.sql.execute("SELECT * FROM progress").fetchone() or ("", 0)
 
@@ -106,7 +105,7 @@ class SearchIndex:
     def _add(self, entry: Entry) -> Columns:
         page = read_page(self.catalog.home.wiki / entry.path)
         # "What did we decide" finds a decision that never uses the word.
-        labels = [_WORDS_OF_KIND.get(entry.kind, "")]
+        labels = [KINDS[entry.kind].search_words]
         labels += [] if entry.session else [entry.path.rpartition("/")[2][:-3]]
         labels += page.texts("tags") + page.texts("aliases")
         columns = (

@@ -7,13 +7,13 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from memwiki.core.database import marks
 from memwiki.core.errors import MemwikiError
 from memwiki.search import ranking
 from memwiki.search.analysis import lines_of, parse_query, stems_of
 from memwiki.search.index import LENGTH, TOTALS, SearchIndex
 from memwiki.search.ranking import Word
 from memwiki.wiki import authority, usage
-from memwiki.wiki.catalog import marks
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import read_page
 from memwiki_hooks.text import clean, one_line
@@ -71,7 +71,7 @@ def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> 
         ranking.match(ranking.Text(*row[1:]), words, entities, counts.mean_length) for row in rows
     ]
     paths = [row[0] for row in rows]
-    entries = {it.path: it for it in index.catalog.select(f"path IN ({marks(paths)})", *paths)}
+    entries = {entry.path: entry for entry in index.catalog.pages(path=paths)}
     found = {
         entry.path: _Found(entry, signals, match.line, match.coverage)
         for row, match, signals in zip(rows, matches, ranking.fuse(matches), strict=True)

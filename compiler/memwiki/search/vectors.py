@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from memwiki.core.config import VectorsConfig, load_config
-from memwiki.core.database import database
+from memwiki.core.config import load_config
+from memwiki.core.database import database, marks
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
+from memwiki.core.settings import VectorsConfig
 from memwiki.search.analysis import lines_of
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import read_page
 from memwiki_hooks.text import clean

@@ -5,28 +5,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
+from memwiki.core.settings import SyncConfig
 from memwiki.sync import status
-from memwiki.sync.checkout import Checkout
-from memwiki.sync.collect import GRACE_SECONDS, collect
-from memwiki.sync.connect import connect
-from memwiki.sync.download import Download
-from memwiki.sync.edits import Edits
 from memwiki.sync.fetch import superseding_fetched
-from memwiki.sync.files import Files
-from memwiki.sync.folder import FolderStore
-from memwiki.sync.format import BROKEN, HEADS
-from memwiki.sync.graph import Heads
-from memwiki.sync.losses import Losses
-from memwiki.sync.mirror import Mirror
-from memwiki.sync.missing import Decision, warn_of_held
-from memwiki.sync.purging import apply_purges
-from memwiki.sync.replica import Replica
+from memwiki.sync.protocol.collect import GRACE_SECONDS, collect
+from memwiki.sync.protocol.download import Download
+from memwiki.sync.protocol.format import BROKEN, HEADS
+from memwiki.sync.protocol.graph import Heads
+from memwiki.sync.protocol.mirror import Mirror
+from memwiki.sync.protocol.replica import Replica
+from memwiki.sync.protocol.upload import Upload
 from memwiki.sync.report import SyncReport
-from memwiki.sync.store import Progress, Store, WriteDeniedError, delete_all, no_progress
-from memwiki.sync.upload import Upload
+from memwiki.sync.stores.connect import connect
+from memwiki.sync.stores.folder import FolderStore
+from memwiki.sync.stores.store import Progress, Store, WriteDeniedError, delete_all, no_progress
+from memwiki.sync.worktree.checkout import Checkout
+from memwiki.sync.worktree.edits import Edits
+from memwiki.sync.worktree.files import Files
+from memwiki.sync.worktree.losses import Losses
+from memwiki.sync.worktree.missing import Decision, warn_of_held
+from memwiki.sync.worktree.purging import apply_purges
 from memwiki.wiki import history
 from memwiki.wiki.purges import Purges
 from memwiki_hooks import health
@@ -165,7 +165,7 @@ class _Exchange:
                 self.after_pull(sorted(current))
                 edits.record_rebuilt()
             with replica.atomically():
-                replica.settle(current)
+                replica.mark_checked_out(current)
         self.mirror.confirm()
         return purges, checkout.was_overtaken
 

@@ -7,16 +7,16 @@ from functools import partial
 from operator import call
 from pathlib import Path
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
+from memwiki.core.settings import SyncConfig
 from memwiki.core.times import day
-from memwiki.sync.connect import Patience, connect
-from memwiki.sync.folder import replace_file
-from memwiki.sync.format import MIRROR
-from memwiki.sync.paths import is_safe
+from memwiki.sync.protocol.format import MIRROR
 from memwiki.sync.status import last_sync
-from memwiki.sync.store import Listed, Store, in_parallel, tag_of
+from memwiki.sync.stores.connect import Patience, connect
+from memwiki.sync.stores.folder import replace_file
+from memwiki.sync.stores.store import Listed, Store, in_parallel, tag_of
+from memwiki.sync.worktree.paths import is_safe
 from memwiki.wiki import layout, purges
 from memwiki.wiki.pages import parse_page
 from memwiki.wiki.records import is_record

@@ -1,10 +1,10 @@
 """Links with which a machine that has only curl can read a file of the mirror."""
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.errors import MemwikiError
-from memwiki.sync.connect import connect
-from memwiki.sync.format import LARGEST_FILE, MIRROR
-from memwiki.sync.paths import is_safe
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.protocol.format import LARGEST_FILE, MIRROR
+from memwiki.sync.stores.connect import connect
+from memwiki.sync.worktree.paths import is_safe
 
 LONGEST_SECONDS = 7 * 24 * 3600  # the limit of S3's signatures
 

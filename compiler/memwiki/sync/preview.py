@@ -1,19 +1,19 @@
 """What an exchange would do, worked out on a copy of the replica. Changes nothing anywhere."""
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.home import Home
-from memwiki.sync import purging
-from memwiki.sync.checkout import Checkout
-from memwiki.sync.connect import connect
-from memwiki.sync.download import Download
-from memwiki.sync.edits import Edits
-from memwiki.sync.files import Files
-from memwiki.sync.graph import Heads
-from memwiki.sync.losses import Losses
-from memwiki.sync.missing import Decision, warn_of_held
-from memwiki.sync.replica import Replica
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.protocol.download import Download
+from memwiki.sync.protocol.graph import Heads
+from memwiki.sync.protocol.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.sync.store import Progress, no_progress
+from memwiki.sync.stores.connect import connect
+from memwiki.sync.stores.store import Progress, no_progress
+from memwiki.sync.worktree import purging
+from memwiki.sync.worktree.checkout import Checkout
+from memwiki.sync.worktree.edits import Edits
+from memwiki.sync.worktree.files import Files
+from memwiki.sync.worktree.losses import Losses
+from memwiki.sync.worktree.missing import Decision, warn_of_held
 from memwiki.wiki import layout
 from memwiki.wiki.purges import Purges
 

@@ -4,13 +4,13 @@ import mimetypes
 import time
 from collections.abc import Container, Iterable
 
-from memwiki.core.config import SyncConfig
 from memwiki.core.files import stamp_of
 from memwiki.core.home import Home
-from memwiki.sync.connect import connect
-from memwiki.sync.format import SITE
-from memwiki.sync.mirror import differing
-from memwiki.sync.store import BINARY, Store, delete_all, in_parallel
+from memwiki.core.settings import SyncConfig
+from memwiki.sync.protocol.format import SITE
+from memwiki.sync.protocol.mirror import differing
+from memwiki.sync.stores.connect import connect
+from memwiki.sync.stores.store import BINARY, Store, delete_all, in_parallel
 from memwiki.wiki import layout
 from memwiki.wiki.purges import Purges
 from memwiki_hooks.files import read_json, read_regular, write_json

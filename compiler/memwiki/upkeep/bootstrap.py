@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memwiki.core.errors import MemwikiError
-from memwiki.digest.prose import shorten
+from memwiki.text.cutting import shorten
 from memwiki.upkeep import documents, git_log
 from memwiki.upkeep.decision_records import DecisionRecord, page_paths
 from memwiki.upkeep.documents import Document

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memwiki.core.times import day
+from memwiki.text.terms import slug
 from memwiki.wiki import layout, links, usage
-from memwiki.wiki.catalog import Catalog, marks
-from memwiki.wiki.derived import KNOWLEDGE
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import KNOWLEDGE
 from memwiki.wiki.pages import read_page
-from memwiki.wiki.terms import slug
 from memwiki_hooks.files import names_in
 from memwiki_hooks.git import git
 
@@ -40,11 +40,11 @@ class Finding:
 
 def examine(catalog: Catalog, scopes: list[str], root: str, now: float) -> list[Finding]:
     """`root` is the project's checkout on this machine, or empty."""
-    entries = catalog.select(f"scope IN ({marks(scopes)})", *scopes)
+    entries = catalog.pages(scopes)
     readable = [entry for entry in entries if not (entry.is_derived or entry.problem)]
     knowledge = [entry for entry in readable if entry.kind in KNOWLEDGE]
-    files = catalog.sql.execute("SELECT path FROM files WHERE stamp IS NOT NULL")
-    attachments = {slug(posixpath.basename(path)) for (path,) in files if not layout.is_page(path)}
+    files = catalog.present_files()
+    attachments = {slug(posixpath.basename(path)) for path in files if not layout.is_page(path)}
     return [
         *(Finding("unreadable", entry.path, entry.problem) for entry in entries if entry.problem),
         *(finding for scope in scopes for finding in _skipped(catalog.home.wiki, scope)),
@@ -96,7 +96,7 @@ def _dangling_links(catalog: Catalog, entry: Entry, attachments: set[str]) -> It
         if (link.name and link.name in attachments) or catalog.resolve(entry.path, link):
             continue
         name = slug(posixpath.basename(link.path)[:-3]) if link.path else link.name
-        moved = catalog.select("name = ? AND scope = ?", name, entry.scope)
+        moved = catalog.pages([entry.scope], name=name)
         message, repair = f"links to {link.written}, which does not exist", None
         if len(moved) == 1 and not entry.session:
             message += f"; it is now {moved[0].inner_path}"

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from memwiki.digest.prose import plain, shorten
+from memwiki.sessions.prose import plain
+from memwiki.text.cutting import shorten
+from memwiki.text.terms import slug
 from memwiki.upkeep.documents import Document
-from memwiki.wiki.terms import slug
 from memwiki_hooks.files import tag
 from memwiki_hooks.text import clip
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from memwiki.digest import cues
-from memwiki.digest.prose import plain, sentences, shorten
-from memwiki.wiki import sections
+from memwiki.sessions import cues
+from memwiki.sessions.prose import plain, sentences
+from memwiki.text import sections
+from memwiki.text.cutting import shorten
 from memwiki.wiki.pages import Page, parse_page
 from memwiki_hooks.files import read_regular
 from memwiki_hooks.text import decode

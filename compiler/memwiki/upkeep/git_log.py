@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from memwiki.digest import cues
-from memwiki.digest.prose import shorten, split
-from memwiki.wiki.terms import STOP_WORDS
+from memwiki.sessions import cues
+from memwiki.sessions.prose import split
+from memwiki.text.cutting import shorten
+from memwiki.text.terms import STOP_WORDS
 from memwiki_hooks.git import git
 from memwiki_hooks.text import one_line
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from memwiki.core.errors import MemwikiError
 from memwiki.ledger.store import files_of
-from memwiki.wiki import copies, derived, layout
-from memwiki.wiki.catalog import Catalog
-from memwiki.wiki.purges import Purges
+from memwiki.wiki import derived, layout
+from memwiki.wiki.catalog import Catalog, Only
+from memwiki.wiki.purges import Purges, copies
 
 _MOST_NAMED = 5
 
@@ -25,7 +25,7 @@ def _in_files(catalog: Catalog, purges: Purges) -> Iterator[str]:
     home, keys = catalog.home, purges.sessions
     yield from (f"wiki/{path}" for path in copies.covered_files(home.wiki, purges.of_sessions()))
     yield from (f"ledger/{path.name}" for path in files_of(home, keys))
-    listed = (page for page in catalog.select("session != ''") if page.session in keys)
+    listed = (page for page in catalog.pages(None, None, Only.OF_A_SESSION) if page.session in keys)
     if any(not (home.wiki / page.path).exists() for page in listed):
         yield "cache/catalog.sqlite"
 

@@ -10,16 +10,18 @@ from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
+from memwiki.knowledge import proposals
+from memwiki.knowledge.proposals import Proposal
 from memwiki.ledger.store import files_of, read_headers
 from memwiki.search.index import SearchIndex
 from memwiki.upkeep import leftovers
-from memwiki.wiki import copies, history, layout, proposals, usage
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki import history, layout, usage
+from memwiki.wiki.catalog import Catalog, Only
 from memwiki.wiki.editing import NO_VERSION
-from memwiki.wiki.lineage import current_lineages, lineages
+from memwiki.wiki.history.lineage import current_lineages, lineages
 from memwiki.wiki.origin import origin_at
-from memwiki.wiki.proposals import Proposal
-from memwiki.wiki.purges import Purge, Purges, copies_file, with_deleted_copies
+from memwiki.wiki.purges import Purge, Purges, copies
+from memwiki.wiki.purges.erasing import copies_file, with_deleted_copies
 from memwiki_hooks import agents, files, spool
 from memwiki_hooks.briefing import memory_folder, workstream
 from memwiki_hooks.sanitize import safe_id
@@ -52,7 +54,7 @@ class Target:
 
 def session_target(catalog: Catalog, name: str) -> Target:
     """By the agent's own id, or by a handoff's id or file name."""
-    pages = catalog.select("session != ''")
+    pages = catalog.pages(None, None, Only.OF_A_SESSION)
     known = {page.session for page in pages} | {path.stem for path, _ in read_headers(catalog.home)}
     native = {spool.session_key(agent, safe_id(name)) for agent in agents.names()}
     found = {key for key in known if key in native or name == key[-12:-4] or key in name}
@@ -75,8 +77,7 @@ def page_target(catalog: Catalog, path: str) -> Target:
         return _with_proposed_pages(catalog, frozenset([key]))
     if not ((catalog.home.wiki / path).exists() or history.log(catalog.home, [path], 1)):
         raise MemwikiError(f"There is no page {layout.split(path)[1]}, nor one in the history.")
-    about = catalog.sql.execute("SELECT path FROM records WHERE page = ?", [path])
-    return Target(paths=frozenset([path, *(record for (record,) in about)]))
+    return Target(paths=frozenset([path, *catalog.record_files(path)]))
 
 
 def project_target(catalog: Catalog, scopes: list[str]) -> Target:
@@ -109,15 +110,14 @@ def with_other_names(home: Home, target: Target) -> Target:
 
 def _with_proposed_pages(catalog: Catalog, keys: frozenset[str]) -> Target:
     """A page that a model drew from these sessions goes too, unless it has been changed since."""
-    query = f"""
-        SELECT page FROM records AS applied JOIN records AS proposed USING (page, text)
-        LEFT JOIN pages ON pages.path = page
-        WHERE applied.event = 'applied' AND proposed.event = 'proposed' AND proposed.version = ?
-            AND proposed.session IN ({marks(keys)})
-            AND (pages.path IS NULL OR pages.version = applied.version)
-    """
-    rows = catalog.sql.execute(query, (NO_VERSION, *keys))
-    return Target(keys, frozenset(page for (page,) in rows))
+    created = {
+        record.page
+        for proposal in proposals.written_from(catalog, keys)
+        for record in proposal.outcomes
+        if record.event == "applied" and proposal.record.version == NO_VERSION
+        if (page := catalog.get(record.page)) is None or page.version == record.version
+    }
+    return Target(keys, frozenset(created))
 
 
 def edits_elsewhere(catalog: Catalog, target: Target) -> list[Proposal]:
@@ -143,7 +143,6 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
 
     Raises if anything is left, and is then due again.
     """
-    from memwiki.llm import jobs
     from memwiki.search import vectors
 
     home, ids = catalog.home, [purge.id for purge in purges.all]
@@ -152,17 +151,16 @@ def scrub(catalog: Catalog, purges: Purges) -> None:
     purges = with_deleted_copies(home, purges)
     for folder in (home.cache / "fetched", home.cache / "lint", home.state / "logs"):
         shutil.rmtree(folder, ignore_errors=True)
-    jobs.forget_attempts(home, of_purged_only=True)
+    for key in purges.sessions:
+        (home.llm_attempts / f"{key}.json").unlink(missing_ok=True)
     vectors.forget_deleted(catalog)
     with SearchIndex.open(catalog) as index:
-        # FTS5 only marks a deleted page's terms until its segments are merged.
-        index.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
-        index.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        index.erase_deleted()
     _forget_names(home, purges)
     _forget_workstreams(home, purges)
     leftovers.require_none(catalog, purges, in_history)
     catalog.forget_names(lambda path: bool(purges.covering(path)))
-    catalog.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    catalog.flush_log()
     done = files.read_json(_scrubbed_file(home)).get("ids", [])
     files.write_json(_scrubbed_file(home), {"ids": [*done, *ids]})
     copies_file(home).unlink(missing_ok=True)

@@ -1,11 +1,10 @@
 """How much a page's standing counts in search. It reorders matches and never hides one."""
 
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import KINDS
 
-CURATED = ("decision", "rule", "procedure", "gotcha")
 FLOOR = 0.3
 
-_WEIGHT_OF_KIND = {**dict.fromkeys(CURATED, 1.6), "session": 0.8, "handoff": 0.6, "log": 0.5}
 _PINNED = 2.0
 _PER_HELPFUL_VOTE = 0.1
 _MOST_VOTES = 3
@@ -18,12 +17,12 @@ def standing(entry: Entry) -> float:
     if entry.flag:
         return FLOOR
     votes = 1 + _PER_HELPFUL_VOTE * min(entry.helpful, _MOST_VOTES)
-    return _WEIGHT_OF_KIND.get(entry.kind, 1.0) * (_PINNED if entry.pinned else 1.0) * votes
+    return KINDS[entry.kind].weight * (_PINNED if entry.pinned else 1.0) * votes
 
 
 def freshness(entry: Entry, now: float, last_used: float = 0.0) -> float:
     """Unpinned sessions fade from 1 towards 0.6, and recover when they are read."""
-    if entry.pinned or entry.flag or entry.kind not in ("session", "handoff"):
+    if entry.pinned or entry.flag or not KINDS[entry.kind].fades:
         return 1.0
     idle = max(now - max(entry.updated, last_used), 0.0)
     return float(1 - _MOST_DECAY * (1 - 0.5 ** (idle / _HALF_LIFE_SECONDS)))

@@ -2,7 +2,8 @@
 
 import time
 
-from memwiki.wiki.catalog import AHEAD, ARRIVAL, Catalog, marks
+from memwiki.wiki import layout
+from memwiki.wiki.catalog import Catalog, Only
 from memwiki.wiki.entry import Entry
 from memwiki_hooks.briefing.store import CLOCK_SLACK_SECONDS, is_ahead
 from memwiki_hooks.files import modified_ns
@@ -17,19 +18,11 @@ def corrected_times(catalog: Catalog, scopes: list[str], kind: str) -> dict[str,
     It counts as just newer than the believable pages that were catalogued before it.
     """
     now = time.time()
-    query = f"""SELECT {ARRIVAL}, updated, path FROM pages
-        WHERE kind = ? AND scope IN ({marks(scopes)}) AND """
-
-    def select(condition: str, *values: object) -> list[tuple[int, float, str]]:
-        return catalog.sql.execute(query + condition, (kind, *scopes, *values)).fetchall()
-
-    doubted = set(select("updated > ?", now + CLOCK_SLACK_SECONDS))
-    doubted.update(row for path in catalog.noted(AHEAD) for row in select("path = ?", path))
+    doubted = catalog.arrivals_dated_after(scopes, kind, now + CLOCK_SLACK_SECONDS)
     if not doubted:
         return {}
-    newest = f"updated <= ? ORDER BY updated DESC LIMIT {_MOST_COMPARED}"
-    believed = [row for row in select(newest, now + CLOCK_SLACK_SECONDS) if row not in doubted]
-    believed = [row for row in believed if not row[2].endswith("/latest.md")]
+    newest = catalog.arrivals_before(scopes, kind, now + CLOCK_SLACK_SECONDS, _MOST_COMPARED)
+    believed = [row for row in newest if row not in doubted and not layout.is_derived(row[2])]
     before_all = min([now, *(updated for _, updated, _ in believed)]) - 1
     times = {}
     for rank, (arrival, _, path) in enumerate(sorted(doubted), 1):
@@ -58,7 +51,7 @@ def _last_sync(catalog: Catalog) -> float:
 
 def newest_status(catalog: Catalog, scopes: list[str]) -> tuple[Entry, float] | None:
     """With the time to go by. Projects that were joined have one each."""
-    where = f"scope IN ({marks(scopes)}) AND kind = 'status' AND problem = ''"
     times = corrected_times(catalog, scopes, "status")
-    dated = [(it, times.get(it.path, it.updated)) for it in catalog.select(where, *scopes)]
+    notes = catalog.pages(scopes, ["status"], Only.READABLE)
+    dated = [(note, times.get(note.path, note.updated)) for note in notes]
     return max(dated, key=lambda pair: pair[1], default=None)

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from memwiki.core.files import write_atomically
 from memwiki.core.times import day
 from memwiki.wiki import layout
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.catalog import Catalog, Order
 from memwiki.wiki.dating import newest_status
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import KNOWLEDGE
 from memwiki.wiki.pages import FORMAT, Value, parse_page, with_front_matter
 from memwiki.wiki.projects import Project, Projects
 from memwiki.wiki.render import render
 from memwiki_hooks.text import decode
 
-KNOWLEDGE = ("decision", "rule", "procedure", "gotcha", "note")
 _MOST_OF_A_KIND = 12
 _RECENT = 5
 _OVERDUE = "overdue pages"
@@ -33,9 +33,8 @@ def write_project_index(
     catalog: Catalog, project: Project, scopes: list[str], open_handoffs: list[Entry]
 ) -> list[str]:
     def newest(kind: str, limit: int) -> list[Entry]:
-        where = f"scope IN ({marks(scopes)}) AND kind = ?"
-        order = "pinned DESC, updated DESC, path" if kind in KNOWLEDGE else "updated DESC, path"
-        return catalog.select(where, *scopes, kind, order=order, limit=limit)
+        order = Order.PINNED_THEN_NEWEST if kind in KNOWLEDGE else Order.NEWEST
+        return catalog.pages(scopes, [kind], order=order, limit=limit)
 
     path, status = f"{project.scope}/index.md", newest_status(catalog, scopes)
     body = render(
@@ -58,7 +57,7 @@ def write_top_index(catalog: Catalog, projects: Projects) -> list[str]:
         "wiki",
         here="index.md",
         projects=sorted(families.values(), key=lambda project: project.name.casefold()),
-        pages=catalog.select("scope = ?", layout.GLOBAL, order="pinned DESC, path", limit=50),
+        pages=catalog.pages([layout.GLOBAL], order=Order.PINNED_THEN_PATH, limit=50),
     )
     return write_derived(catalog, "index.md", {"title": "Wiki"}, body)
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import iso
-from memwiki.wiki import deletions, layout, links, sections
+from memwiki.text import sections
+from memwiki.wiki import deletions, layout, links
 from memwiki.wiki.author import Author
+from memwiki.wiki.origin import origin_at
 from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
 from memwiki_hooks.text import one_line
 
@@ -52,7 +54,7 @@ def edit_page(wiki: Path, path: str, edit: Edit, author: Author, now: float) -> 
     version = Page("", body, {}).version
     if old is None or version != old.version:
         values |= {"memwiki": FORMAT, "checksum": version}
-        if not layout.session_key_in(path):
+        if not origin_at(wiki, path):
             place = author.place
             who = {
                 "agent": author.agent,

@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 from memwiki.core.times import parse_time
+from memwiki.text.extensions import CALLOUT, TASK_BOX, box_of
+from memwiki.text.sections import excerpt
+from memwiki.text.terms import slug
 from memwiki.wiki import layout
-from memwiki.wiki.extensions import CALLOUT, TASK_BOX, box_of
 from memwiki.wiki.generated import current_text
 from memwiki.wiki.origin import session_of
 from memwiki.wiki.pages import Page
-from memwiki.wiki.sections import excerpt
-from memwiki.wiki.terms import slug
 from memwiki_hooks.text import clean, one_line
 
 LONGEST_SUMMARY = 200
@@ -63,7 +63,7 @@ class Entry(NamedTuple):
         return layout.is_derived(self.path)
 
 
-def describe(path: str, page: Page, modified: float) -> Entry:
+def entry_of(path: str, page: Page, modified: float) -> Entry:
     def text(key: str) -> str:
         return one_line(clean(page.text(key)))[:LONGEST_SUMMARY] if key in page.entries else ""
 
@@ -100,9 +100,7 @@ def _telling_part(kind: str, page: Page) -> str:
     """The compiler's own pages open with a byline, which every list shows anyway."""
     if kind not in ("handoff", "session") or not page.is_generated:
         return page.body
-    from memwiki.digest.facts import Section  # commands that only read need no digest
-
-    telling = (Section.STATE, Section.NEXT, Section.CURRENT, Section.GOAL)
+    telling = ("Where things stand", "Next steps", "Current request", "Goal")
     text = current_text(page)
     sections = excerpt(text, telling) if kind == "handoff" else {}
     return next(iter(sections.values()), "") or text.partition("\n## ")[2].partition("\n")[2]

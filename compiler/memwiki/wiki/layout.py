@@ -6,22 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from memwiki.wiki.kinds import KIND_OF_FILE, KIND_OF_FOLDER
+
 PROJECTS = "projects"
 GLOBAL = "global"
 PROJECT_RECORD = "project.json"
 LATEST_HANDOFF = "handoffs/latest.md"
 
-KIND_OF_FOLDER = {
-    "decisions": "decision",
-    "rules": "rule",
-    "procedures": "procedure",
-    "gotchas": "gotcha",
-    "notes": "note",
-    "slots": "slot",
-    "sessions": "session",
-    "handoffs": "handoff",
-    "log": "log",
-}
 _NAMED_AFTER_SESSION = re.compile(
     r"(?:sessions|handoffs|log|feedback)/(?:[^/]+/)?\d{4}-\d\d-\d\d-([\w-]+?-[0-9a-f]{12})[.-]"
 )
@@ -36,9 +27,7 @@ def split(path: str) -> tuple[str, str]:
 
 def kind_of(path: str) -> str:
     inner = split(path)[1]
-    if inner in ("index.md", "status.md"):
-        return inner.removesuffix(".md")
-    return KIND_OF_FOLDER.get(inner.partition("/")[0], "note")
+    return KIND_OF_FILE.get(inner) or KIND_OF_FOLDER.get(inner.partition("/")[0], "note")
 
 
 def is_page(path: str) -> bool:

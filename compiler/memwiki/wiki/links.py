@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from memwiki.wiki.terms import slug
+from memwiki.text.terms import slug
 
 # The page's name is empty in `[[#Heading]]`.
 WIKILINK = (

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
-from memwiki.wiki.sections import spans
+from memwiki.text.sections import spans
 from memwiki_hooks.fence import BLOCK_BEGIN
 from memwiki_hooks.text import decode, one_line
 

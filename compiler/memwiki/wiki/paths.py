@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memwiki.core.errors import MemwikiError
 from memwiki.wiki import layout
+from memwiki.wiki.kinds import KIND_OF_FILE, KIND_OF_FOLDER
 from memwiki_hooks.files import names_in
 
 LONGEST_NAME_BYTES = 150
@@ -77,7 +78,7 @@ def _as_on_disk(wiki: Path, scope: str, parts: list[str]) -> str:
     path = scope
     for part in parts:
         if not (wiki / path / part).exists():
-            known = [*layout.KIND_OF_FOLDER, "status.md", "index.md"] if path == scope else []
+            known = [*KIND_OF_FOLDER, *KIND_OF_FILE] if path == scope else []
             names = {_folded(name): name for name in [*known, *names_in(str(wiki / path))]}
             part = names.get(_folded(part), unicodedata.normalize("NFC", part))  # noqa: PLW2901
         path = f"{path}/{part}"

@@ -4,14 +4,14 @@ from contextlib import suppress
 
 from memwiki.core.errors import MemwikiError
 from memwiki.wiki import history, layout, records
-from memwiki.wiki.catalog import Catalog, marks
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.origin import ORIGIN, origin_of
 from memwiki.wiki.pages import parse_page, read_page
 from memwiki_hooks.text import decode
 
 _CURSOR = "renames followed"
 # A proposal is about a path, where there may be no page yet.
-_FOLLOWS = "event IN ('delivered', 'closed', 'helpful', 'stale', 'wrong', 'summarised')"
+_FOLLOWING = ("delivered", "closed", "helpful", "stale", "wrong", "summarised")
 
 
 def present_path(catalog: Catalog, usual: str) -> str:
@@ -30,7 +30,7 @@ def find_by_origin(catalog: Catalog, scope: str, origin: str) -> str:
     """Of several copies, the one nearest to where it was."""
     if not (key := layout.session_key_in(origin)):
         return ""
-    entries = catalog.select("session = ?", key)
+    entries = catalog.pages(session=key)
     entries.sort(key=lambda entry: (entry.kind != layout.kind_of(origin), entry.scope != scope))
     for entry in entries:
         with suppress(OSError, MemwikiError):
@@ -65,25 +65,22 @@ def moves(catalog: Catalog) -> dict[str, str]:
 
 
 def _has_lost_a_page(catalog: Catalog, usual: str) -> bool:
-    entries = catalog.select("session = ?", layout.session_key_in(usual))
-    is_known = catalog.sql.execute("SELECT 1 FROM files WHERE path = ?", [usual]).fetchone()
-    return bool(is_known) or any(not (catalog.home.wiki / it.path).exists() for it in entries)
+    entries = catalog.pages(session=layout.session_key_in(usual))
+    wiki = catalog.home.wiki
+    return catalog.has_seen(usual) or any(not (wiki / entry.path).exists() for entry in entries)
 
 
 def _orphaned(catalog: Catalog, changed: set[str]) -> list[str]:
     """Missing pages that have records. An ordinary turn looks only at its own."""
-    query = f"""SELECT DISTINCT page FROM records
-        WHERE {_FOLLOWS} AND NOT EXISTS (SELECT 1 FROM pages WHERE pages.path = page)"""
     pages = (path for path in changed if layout.is_page(path) and not layout.is_derived(path))
-    if all(map(layout.session_key_in, pages)):
-        query += " AND (page = ?1 OR path = ?1)"
-        return sorted({page for path in changed for (page,) in catalog.sql.execute(query, [path])})
-    return sorted(page for (page,) in catalog.sql.execute(query))
+    return catalog.missing_pages(
+        _FOLLOWING, changed if all(map(layout.session_key_in, pages)) else None
+    )
 
 
 def _records_of(catalog: Catalog, page: str) -> list[str]:
-    query = f"SELECT path FROM records WHERE page = ? AND {_FOLLOWS} ORDER BY path"
-    return [path for (path,) in catalog.sql.execute(query, [page])]
+    filed = catalog.record_files(page)
+    return sorted(path for path, record in filed.items() if record.event in _FOLLOWING)
 
 
 def _new_path(catalog: Catalog, old: str, changed: set[str]) -> str:
@@ -99,7 +96,7 @@ def _new_path(catalog: Catalog, old: str, changed: set[str]) -> str:
     if not catalog.recall(_CURSOR) and not layout.session_key_in(origin):
         versions.add(_committed(catalog, old))
     versions.discard("")
-    same = catalog.select(f"version IN ({marks(versions)})", *versions) if versions else []
+    same = catalog.pages(version=list(versions)) if versions else []
     # Another project's page that has long said the same is not this one.
     likely = [it for it in same if it.scope == scope or it.path in changed]
     likely.sort(key=lambda entry: (entry.path not in changed, entry.scope != scope))

@@ -4,7 +4,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from memwiki.core import times
-from memwiki.wiki import links, markup
+from memwiki.text import markup
+from memwiki.wiki import links
 from memwiki_hooks.agents import title_of
 from memwiki_hooks.text import counted
 

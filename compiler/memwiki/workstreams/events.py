@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from memwiki.digest.timeline import merge
 from memwiki.search.analysis import parse_query, stemmed
+from memwiki.sessions.timeline import merge
 from memwiki_hooks.observation import Observation
 
 _SAID = ("note", "reply", "report")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memwiki.core.errors import MemwikiError
+from memwiki.workstreams.messages import news
 from memwiki.workstreams.streams import Workstream
-from memwiki.workstreams.telling import news
 from memwiki_hooks import files, system
 from memwiki_hooks.agents import Agent
 from memwiki_hooks.briefing.workstream import LOCK, RUN, VARIABLE, anchors, news_folder

@@ -43,7 +43,7 @@ class ClaudeShaped(Agent):
     kinds: Mapping[str, Kind] = KINDS
     exit_label = ""  # precedes the exit code in a command's result, if it has no field for it
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         """The fields of one tool call. Transcript readers use this too."""
@@ -51,7 +51,7 @@ class ClaudeShaped(Agent):
         if self.exit_label:
             output, said = _tools.split_code(output, self.exit_label)
             code = said if code is None else code
-        return _tools.describe(name, arguments, output, failed=error is not None, code=code)
+        return _tools.observe_call(name, arguments, output, failed=error is not None, code=code)
 
     def observe(self, event: str, payload: Json) -> Observation | None:
         kind = self.kinds.get(event)
@@ -85,7 +85,7 @@ class ClaudeShaped(Agent):
         arguments = field(payload, "tool_input", "toolInput", "toolArgs")
         result = field(payload, "tool_response", "tool_output", "tool_result", "toolResult")
         call = string(payload, "tool_call_id", "tool_use_id", "toolUseId")
-        return {"call": call, **self.describe_tool(name, arguments, result, failure)}
+        return {"call": call, **self.observe_call(name, arguments, result, failure)}
 
     def reply(self, event: str, context: str, notice: str) -> str:
         # Codex drops the whole output for any other key.

@@ -25,7 +25,7 @@ _CODE_KEYS = ("exit_code", "exitCode")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
-def describe(
+def observe_call(
     name: str, arguments: Any, output: str, *, failed: bool, code: int | None = None
 ) -> Observation:
     """Without an exit code or a failure, whether a command succeeded stays unknown."""

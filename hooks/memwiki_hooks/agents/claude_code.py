@@ -41,7 +41,7 @@ class ClaudeCode(ClaudeShaped):
     def mcp_approval(self) -> tuple[str, tuple[str, ...], str]:
         return self.hooks_file(), ("permissions", "allow"), "mcp__memwiki"
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         call: Observation = {"tool": name, "action": "other", "ok": error is None}

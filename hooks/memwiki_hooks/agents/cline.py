@@ -70,7 +70,7 @@ class Cline(ClaudeShaped):
         }
         return super().observe(event, usual)
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         """One call may run several commands. They count as one, which fails if any does."""
@@ -79,7 +79,7 @@ class Cline(ClaudeShaped):
         output = error or "\n".join(string(it, "result", "error") for it in results)
         if name == "run_commands":
             arguments = {"command": "\n".join(string(it, "query") for it in results)}
-        return {**_tools.describe(name, arguments, output, failed=failed), "ok": not failed}
+        return {**_tools.observe_call(name, arguments, output, failed=failed), "ok": not failed}
 
 
 AGENT = Cline()

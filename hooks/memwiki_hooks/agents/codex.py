@@ -57,7 +57,7 @@ class Codex(ClaudeShaped):
         last = max((at for at, word in enumerate(options) if word.startswith("-")), default=0)
         return last if options[last] in ("-i", "--image") else len(options)  # it takes all words
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         output = error or (result if isinstance(result, str) else "")

@@ -73,13 +73,13 @@ class Copilot(ClaudeShaped):
             _await_write(draft["transcript"], sent * 1_000_000)
         return draft
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         whole = error or string(result, "textResultForLlm", "text_result_for_llm", "content")
         output, code = _tools.split_code(whole, " completed with exit code ")
         output, _, shell = output.rpartition("<shellId: ") if code is not None else (output, "", "")
-        call = _tools.describe(name, arguments, output, failed=error is not None, code=code)
+        call = _tools.observe_call(name, arguments, output, failed=error is not None, code=code)
         return {**call, "call": _tools.fingerprint(call, arguments, f"{shell} {code}")}
 
 

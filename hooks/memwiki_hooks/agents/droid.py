@@ -37,10 +37,10 @@ class Droid(ClaudeShaped):
     def mcp_entry(self, command: str, arguments: list[str]) -> Json:
         return {"type": "stdio", "command": command, "args": arguments}
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
-        call = super().describe_tool(name, arguments, result, error)
+        call = super().observe_call(name, arguments, result, error)
         if error is None:
             call["call"] = _tools.fingerprint(call, arguments, call.get("output", ""))
         return call

@@ -61,7 +61,7 @@ class GeminiCli(ClaudeShaped):
             return None  # sent before every request, whether or not anything is compressed
         return super().observe(event, {**payload, "text": payload.get("prompt_response")})
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         error = error or string(mapping(result, "error"), "message") or None
@@ -71,7 +71,7 @@ class GeminiCli(ClaudeShaped):
         output, code = _tools.split_code(body if has_exited else whole, "\nExit Code: ")
         if code is None and has_exited and "\nSignal: " not in output[-40:]:
             code = 0  # which it leaves unsaid
-        call = _tools.describe(name, arguments, output, failed=error is not None, code=code)
+        call = _tools.observe_call(name, arguments, output, failed=error is not None, code=code)
         return {**call, "call": _tools.fingerprint(call, arguments, whole)}
 
 

@@ -35,12 +35,12 @@ class Grok(ClaudeShaped):
         # A subagent has a session of its own, whose events do not name its parent.
         return None if follows_end or "subagentType" in payload else super().observe(event, payload)
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         output = error or string(result, "output_for_prompt").partition("\n")[2]
         code = _tools.code_of(result)
-        return _tools.describe(name, arguments, output, failed=error is not None, code=code)
+        return _tools.observe_call(name, arguments, output, failed=error is not None, code=code)
 
 
 AGENT = Grok()

@@ -43,10 +43,10 @@ class KimiCode(ClaudeShaped):
                     draft["transcript"] = path
         return draft
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
-        call = super().describe_tool(name, arguments, result, error)
+        call = super().observe_call(name, arguments, result, error)
         if not (isinstance(arguments, dict) and arguments.get("run_in_background")):
             call.setdefault("ok", True)  # a failure has an event of its own
         return call

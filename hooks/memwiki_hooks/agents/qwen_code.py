@@ -37,13 +37,13 @@ class QwenCode(ClaudeShaped):
     def mcp_entry(self, command: str, arguments: list[str]) -> Json:
         return {"command": command, "args": arguments, "trust": True}
 
-    def describe_tool(
+    def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         output, code = _tools.split_code(error or _tools.text_of(result), "\nExit Code: ")
         if code is not None:
             output = output.partition("\nOutput: ")[2].removesuffix("\nError: (none)")
-        return _tools.describe(name, arguments, output, failed=error is not None, code=code)
+        return _tools.observe_call(name, arguments, output, failed=error is not None, code=code)
 
 
 AGENT = QwenCode()

@@ -6,7 +6,7 @@ import time
 
 from memwiki_hooks import fence
 from memwiki_hooks.briefing.store import is_ahead
-from memwiki_hooks.drift import describe_drift
+from memwiki_hooks.drift import drift_notes
 from memwiki_hooks.text import ago, clean, size
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def compose(
     offer, others = next(iter(offers), None), [it for it in offers[1:] if not it["minor"]]
     parts = [cut("\n".join(notes), _LARGEST_NOTES), news]
     if offer:
-        drift = describe_drift(offer, place) if place else []
+        drift = drift_notes(offer, place) if place else []
         parts += [cut(" ".join([f"{lead} {_age(offer)}", *drift]), _LARGEST_NOTES)]
         where = f"`memwiki handoff show {offer['id']}`"
         parts += [cut(offer["text"], LARGEST_HANDOFF - size(news), where)]

@@ -78,7 +78,7 @@ class TranscriptFormat(ABC):
         self, agent: ClaudeShaped, call: str, result: Any, error: str | None
     ) -> Iterator[Observation]:
         if opened := self.open_calls.pop(call, None):
-            described = agent.describe_tool(opened.name, opened.arguments, result, error)
+            described = agent.observe_call(opened.name, opened.arguments, result, error)
             yield {"kind": "tool", "call": call, **described}
 
 

@@ -101,7 +101,7 @@ class ClaudeCodeTranscript(TranscriptFormat):
         elif call:
             error = re.sub("</?tool_use_error>", "", text) if block.get("is_error") else None
             result = details if isinstance(details, dict) else text
-            described = AGENT.describe_tool(call.name, call.arguments, result, error)
+            described = AGENT.observe_call(call.name, call.arguments, result, error)
             yield {"kind": "tool", "call": call.id, **described}
 
 

@@ -124,7 +124,7 @@ class CodexTranscript(TranscriptFormat):
                 yield _run(call.id, command, output, code)
         if call.name in ("apply_patch", "update_plan"):
             failed = call.name == "apply_patch" and (code or "failed" in output[:60])
-            described = AGENT.describe_tool(
+            described = AGENT.observe_call(
                 call.name, call.arguments, "", output if failed else None
             )
             yield {"kind": "tool", "call": call.id, **described}

@@ -49,7 +49,7 @@ class GeminiTranscript(TranscriptFormat):
 def _call(call: Json) -> Observation:
     response = mapping(mapping(call["result"][0], "functionResponse"), "response")
     output, error = string(response, "output"), string(response, "error") or None
-    described = AGENT.describe_tool(string(call, "name"), call.get("args"), output, error)
+    described = AGENT.observe_call(string(call, "name"), call.get("args"), output, error)
     return {"kind": "tool", "id": string(call, "id"), **described}
 
 

@@ -82,7 +82,7 @@ def _call(part: Json) -> Iterator[Observation]:
             "exit_code": mapping(state, "metadata").get("exit"),
         }
         error = string(state, "error") or None
-        described = AGENT.describe_tool(string(part, "tool"), state.get("input"), result, error)
+        described = AGENT.observe_call(string(part, "tool"), state.get("input"), result, error)
         yield {"kind": "tool", "id": string(part, "id"), "call": call, **described}
 
 

@@ -14,9 +14,9 @@ from functools import lru_cache, partial
 from memwiki.publish.outputs import Blob, fingerprint
 from memwiki.publish.reader import Reader
 from memwiki.publish.search.scripts import as_script
+from memwiki.text.terms import STOP_WORDS
 from memwiki.wiki import authority
 from memwiki.wiki.entry import Entry
-from memwiki.wiki.terms import STOP_WORDS
 
 SHARDS_PER_GROUP = 32
 LARGEST_GROUP = 500

@@ -12,7 +12,7 @@ from itertools import chain
 from lunr.builder import Builder  # type: ignore[import-untyped]
 from lunr.idf import idf  # type: ignore[import-untyped]
 
-from memwiki.wiki.terms import STOP_WORDS, terms
+from memwiki.text.terms import STOP_WORDS, terms
 
 LONGEST_TERM = 64
 

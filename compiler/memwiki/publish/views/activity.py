@@ -23,7 +23,7 @@ class Cell(NamedTuple):
 
 def calendar(reader: Reader, space: Space) -> list[Cell]:
     """It ends with the last session, not today, so that an idle project's page stays as it is."""
-    counts = reader.tally(space, f"CAST(started / {_DAY_SECONDS} AS INTEGER)", ("session",))
+    counts = reader.sessions_by_day(space)
     if not counts:
         return []
     last = max(counts)

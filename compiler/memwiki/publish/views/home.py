@@ -7,8 +7,8 @@ from memwiki.publish import addresses
 from memwiki.publish.outputs import Sheet
 from memwiki.publish.reader import Reader
 from memwiki.publish.views import paging
-from memwiki.publish.views.overview import CARD, NEWEST
-from memwiki.wiki.catalog import TROUBLED
+from memwiki.publish.views.overview import CARD
+from memwiki.wiki.catalog import Only, Order
 
 _MOST_TROUBLED = 20
 
@@ -27,7 +27,8 @@ def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
 
 
 def _worries(reader: Reader) -> dict[str, Any]:
-    troubled = reader.catalog.select(f"{TROUBLED} AND +kind != 'index'", order=NEWEST)
+    troubled = reader.catalog.pages(None, None, Only.TROUBLED, order=Order.NEWEST)
+    troubled = [entry for entry in troubled if entry.kind != "index"]
     return {
         "problems": reader.snapshot.problems,
         "proposals": reader.snapshot.proposals,

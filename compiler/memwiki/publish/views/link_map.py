@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from memwiki.publish.reader import Label, Reader
 from memwiki.publish.spaces import Space
+from memwiki.wiki.catalog import Only, Order
+from memwiki.wiki.kinds import KNOWLEDGE
 
 MOST_PAGES = 18
 
 _MOST_SOURCES = 200
-_KINDS = ("decision", "rule", "procedure", "gotcha", "note", "slot", "status", "session")
-_HAS_LINKS = "(continues != '' OR EXISTS (SELECT 1 FROM links WHERE source = pages.path))"
+_KINDS = (*KNOWLEDGE, "slot", "status", "session")
 
 
 class Arc(NamedTuple):
@@ -41,8 +42,8 @@ def link_map(reader: Reader, space: Space) -> LinkMap:
 
 
 def _edges(reader: Reader, space: Space) -> Iterator[tuple[Label, Label, bool]]:
-    order = "kind = 'session', updated DESC, path"
-    for entry in reader.select(space, _KINDS, _HAS_LINKS, order, _MOST_SOURCES):
+    order = Order.NEWEST_SESSIONS_LAST
+    for entry in reader.pages(space, _KINDS, Only.LINKING, order=order, limit=_MOST_SOURCES):
         source = Label.of(entry)
         for link in reader.catalog.links(entry.path):
             target = reader.resolve(entry.path, link)

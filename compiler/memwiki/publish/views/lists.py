@@ -10,12 +10,11 @@ from memwiki.publish.reader import Reader
 from memwiki.publish.spaces import SECTIONS, Section
 from memwiki.publish.views import paging
 from memwiki.publish.views.handoffs import open_handoffs
-from memwiki.wiki import layout
+from memwiki.wiki.catalog import Only, Order
 from memwiki.wiki.entry import Entry
 
 # No edit moves a page within these orders, unless it gives the page another title.
-_ORDER = {"sessions": "started, path", "handoffs": "started, path", "log": "name, path"}
-_BY_TITLE = "title_name, path"
+_ORDER = {"sessions": Order.FIRST_STARTED, "handoffs": Order.FIRST_STARTED, "log": Order.FILE_NAME}
 
 
 def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
@@ -23,8 +22,9 @@ def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
     if (space := reader.space_at(scope)) is None:
         return
     section = SECTIONS[folder]
-    entries = reader.select(space, section.kinds, order=_ORDER.get(folder, _BY_TITLE))
-    entries = [entry for entry in entries if not entry.path.endswith(layout.LATEST_HANDOFF)]
+    entries = reader.pages(
+        space, section.kinds, Only.NOT_LATEST_HANDOFF, order=_ORDER.get(folder, Order.TITLE)
+    )
     cut = paging.newest_first if section.is_chronological else paging.in_order
     parts = cut(entries, partial(addresses.list_file, scope, folder))
     for part in parts:

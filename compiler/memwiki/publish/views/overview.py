@@ -11,12 +11,12 @@ from memwiki.publish.views import activity
 from memwiki.publish.views.handoffs import open_handoffs
 from memwiki.publish.views.link_map import link_map
 from memwiki.publish.views.page import body_of, has_byline
-from memwiki.wiki.catalog import TROUBLED
+from memwiki.wiki.catalog import Only, Order
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import LISTED
 from memwiki_hooks.text import clean
 
 CARD = "card"
-NEWEST = "updated DESC, path"
 
 _MOST_SESSIONS = 8
 _MOST_PINNED = 12
@@ -24,8 +24,6 @@ _MOST_MONTHS = 6
 _MOST_TROUBLED = 10
 _MOST_OTHER_HANDOFFS = 6
 _A_FEW = 3
-# The other pages carry the time of a rebuild, or repeat a session.
-_IS_WORK = "kind != 'log' AND (kind != 'handoff' OR written)"
 
 
 def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
@@ -33,10 +31,10 @@ def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
     if (space := reader.space_at(scope)) is None:
         state.remember(CARD, scope, None)
         return
-    file, counts = addresses.overview_file(scope), reader.tally(space, "kind")
+    file, counts = addresses.overview_file(scope), reader.count_by_kind(space)
     handoffs = open_handoffs(reader, space)
-    status = _first(reader.select(space, ("status",), order=NEWEST, limit=1))
-    latest = _first(reader.select(space, where=_IS_WORK, order=NEWEST, limit=1))
+    status = _first(reader.pages(space, ("status",), order=Order.NEWEST, limit=1))
+    latest = _first(reader.pages(space, LISTED, Only.DATED_BY_WORK, order=Order.NEWEST, limit=1))
     is_shown = latest or not space.is_global
     state.remember(CARD, scope, is_shown and _card(status or latest, latest, handoffs, counts))
     context = {
@@ -46,13 +44,19 @@ def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
         "status": _quotation(reader, status, file),
         "handoff": _quotation(reader, _first(handoffs), file),
         "other_handoffs": handoffs[1 : 1 + _MOST_OTHER_HANDOFFS],
-        "troubled": reader.select(space, where=TROUBLED, order=NEWEST, limit=_MOST_TROUBLED),
-        "pinned": reader.select(space, where="pinned", order=NEWEST, limit=_MOST_PINNED),
+        "troubled": reader.pages(
+            space, LISTED, Only.TROUBLED, order=Order.NEWEST, limit=_MOST_TROUBLED
+        ),
+        "pinned": reader.pages(space, LISTED, Only.PINNED, order=Order.NEWEST, limit=_MOST_PINNED),
         "knowledge": list(_knowledge(reader, space, counts)),
         "session_count": counts.get("session", 0),
-        "sessions": reader.select(space, ("session",), "1", "started DESC, path", _MOST_SESSIONS),
+        "sessions": reader.pages(
+            space, ("session",), order=Order.LAST_STARTED, limit=_MOST_SESSIONS
+        ),
         "calendar": activity.calendar(reader, space),
-        "months": reader.select(space, ("log",), order="name DESC, path DESC", limit=_MOST_MONTHS),
+        "months": reader.pages(
+            space, ("log",), order=Order.FILE_NAME_DESCENDING, limit=_MOST_MONTHS
+        ),
         "map": link_map(reader, space),
     }
     yield Sheet(file, "overview.html", context)
@@ -79,7 +83,7 @@ def _knowledge(
     for section in SECTIONS.values():
         kinds = tuple(kind for kind in section.kinds if kind in counts and kind != "status")
         if kinds and not section.is_chronological:
-            newest = reader.select(space, kinds, order=NEWEST, limit=_A_FEW)
+            newest = reader.pages(space, kinds, order=Order.NEWEST, limit=_A_FEW)
             yield section, sum(counts[kind] for kind in kinds), newest
 
 

@@ -1,0 +1,147 @@
+"""What commands and tools do with a project's handoffs."""
+
+import time
+from typing import Any
+
+from memwiki.actions.workspace import Workspace
+from memwiki.core.errors import MemwikiError, explain
+from memwiki.core.times import iso
+from memwiki.handoffs import by_hand
+from memwiki.handoffs.offers import Handoff, find_handoff, handoff_id, list_handoffs
+from memwiki.handoffs.prepare import offer_of, prepare
+from memwiki.ledger.store import read_headers
+from memwiki.wiki import paths
+from memwiki.wiki.author import Author
+from memwiki.wiki.catalog import Order
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.generated import current_text
+from memwiki_hooks import compiler, health, spool
+from memwiki_hooks.briefing.compose import compose
+from memwiki_hooks.briefing.shapes import Prepared
+from memwiki_hooks.briefing.start import suited
+from memwiki_hooks.briefing.store import is_ahead
+from memwiki_hooks.drift import drift_notes
+from memwiki_hooks.observation import Observation
+from memwiki_hooks.sanitize import FORMAT
+
+
+def current(workspace: Workspace) -> Prepared:
+    """All that a session starting here would choose from. Records no delivery."""
+    workspace.take_in_backlog()
+    for scope in workspace.scopes:
+        workspace.catalog.rescan(f"{scope}/handoffs")
+    workspace.follow_renames()
+    notes = []
+    if workspace.config.sync.remote:
+        from memwiki.sync.fetch import fetch_handoffs
+
+        folders = [member.folder for member in workspace.projects.family(workspace.project)]
+        try:
+            fetch_handoffs(workspace.home, workspace.config.sync, folders)
+        except (MemwikiError, OSError) as error:
+            notes.append(f"These are local files. {explain(error)}")
+    prepared = prepare(workspace.catalog, workspace.projects, workspace.project, workspace.config)
+    return {**prepared, "notes": notes + prepared["notes"]}
+
+
+def listed(workspace: Workspace, *, everything: bool = False) -> list[Handoff]:
+    current(workspace)
+    handoffs = list_handoffs(workspace.catalog, workspace.scopes, -1, fetched=True)
+    return [handoff for handoff in handoffs if everything or handoff.is_open]
+
+
+def find(workspace: Workspace, name: str) -> Handoff:
+    current(workspace)
+    return find_handoff(workspace.catalog, workspace.scopes, name)
+
+
+def write(workspace: Workspace, text: str, title: str, author: Author) -> Handoff:
+    text, title = (workspace.redact(part) for part in (text, title))
+    with workspace.writing() as changed:
+        wiki, scope = workspace.home.wiki, workspace.project.scope
+        changed.append(path := by_hand.write_handoff(wiki, scope, text, title, author, time.time()))
+    return find_handoff(workspace.catalog, workspace.scopes, path)
+
+
+def close(workspace: Workspace, handoff: Handoff, author: Author) -> None:
+    if handoff.state != "closed":
+        with workspace.writing() as changed:
+            changed.append(by_hand.close_handoff(workspace.home.wiki, handoff, author, time.time()))
+
+
+def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> list[Entry]:
+    """End the named session, the latest open one or every open one, as its agent would have."""
+    workspace.take_in_backlog()
+    pages = workspace.catalog.pages(workspace.scopes, ["session"], order=Order.NEWEST)
+    headers = {path.stem: header for path, header in read_headers(workspace.home)}
+    local = [page for page in pages if page.session in headers]
+    local.sort(key=lambda page: is_ahead(page.updated))
+    if name:
+        names = {it: (headers[it.session].session, it.session, it.session[-12:-4]) for it in local}
+        if not (local := [page for page in local if name in names[page]]):
+            raise MemwikiError(
+                f"No session {name!r} of this project was recorded on this machine. "
+                "Use an id from `memwiki handoff list`."
+            )
+    chosen = [page for page in local if not page.ended][: None if every else 1]
+    for header in (headers[page.session] for page in chosen):
+        place = workspace.place or workspace.sanitize.stored_place(header.root)
+        end: Observation = {"v": FORMAT, "kind": "end", "at": time.time(), "place": place}
+        spool.drop(str(workspace.home), {**end, "agent": header.agent, "session": header.session})
+    workspace.take_in_backlog()
+    compiler.compile_soon(str(workspace.home))
+    return chosen
+
+
+def briefing(workspace: Workspace) -> str:
+    prepared = current(workspace)
+    offers = suited(prepared, workspace.place)
+    here = [*workspace.scopes, *([workspace.place["root"]] if workspace.place else [])]
+    notes = [*filter(None, [health.warning(str(workspace.home), here)]), *prepared["notes"]]
+    lead = f"Handoff for {prepared['project']},"
+    return compose(lead, offers, prepared["pages"], notes, workspace.place)
+
+
+def next_offer(workspace: Workspace) -> Handoff | None:
+    """The handoff that a session starting here would be given."""
+    offers = suited(current(workspace), workspace.place)
+    return find_handoff(workspace.catalog, workspace.scopes, offers[0]["path"]) if offers else None
+
+
+def in_full(workspace: Workspace, handoff: Handoff) -> str:
+    """Its text, what it inherits, and how the code has moved."""
+    offer = offer_of(handoff, list_handoffs(workspace.catalog, workspace.scopes, fetched=True))
+    drift = " ".join(drift_notes(offer, workspace.place)) if workspace.place else ""
+    parts = [current_text(handoff.page), offer["background"], drift and f"## Since then\n\n{drift}"]
+    return "\n\n".join(filter(None, parts))
+
+
+def handoff_as_json(workspace: Workspace, handoff: Handoff) -> dict[str, Any]:
+    entry = handoff.entry
+    return {
+        "id": handoff.id,
+        "path": paths.from_project_folder(workspace.scopes, entry.path),
+        "title": entry.title,
+        "state": handoff.state,
+        "flag": entry.flag or None,
+        "written": bool(entry.written),
+        "minor": bool(entry.minor),
+        "agent": entry.agent or None,
+        "machine": entry.machine or None,
+        "branch": entry.branch or None,
+        "updated": iso(entry.updated),
+        "deliveries": [
+            {"agent": it.agent, "machine": it.machine, "at": iso(it.at)}
+            for it in handoff.deliveries
+        ],
+        "superseded_by": handoff.successor and handoff_id(handoff.successor),
+    }
+
+
+def receipt(handoff: Handoff) -> str:
+    effect = (
+        "It says too little to be offered before any other."
+        if handoff.entry.minor
+        else "The next session here gets it; earlier handoffs stay listed."
+    )
+    return f"Created handoff {handoff.id}, “{handoff.entry.title}”. {effect}"

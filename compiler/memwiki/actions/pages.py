@@ -1,0 +1,159 @@
+"""What commands and tools do with pages."""
+
+import time
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from memwiki.actions.workspace import Workspace
+from memwiki.core.errors import MemwikiError
+from memwiki.core.files import write_atomically
+from memwiki.core.times import iso
+from memwiki.text.entities import entities
+from memwiki.wiki import editing, history, layout, paths, usage
+from memwiki.wiki.author import Author
+from memwiki.wiki.editing import Edit
+from memwiki.wiki.entry import Entry
+from memwiki.wiki.records import Record, add_record
+from memwiki_hooks.redaction import masks_in
+from memwiki_hooks.text import counted, one_line
+
+VERDICTS = ("helpful", "stale", "wrong")
+LONGEST_LINE = 300
+
+
+class Written(NamedTuple):
+    entry: Entry
+    redacted: int  # how many passages
+
+
+def locate(workspace: Workspace, written: str, *, is_global: bool = False) -> Entry:
+    """The catalogue's entry for an existing page."""
+    path = paths.for_reading(workspace.home.wiki, workspace.scopes, written, is_global=is_global)
+    editing.existing_page(workspace.home.wiki, path)
+    return _entry(workspace, path)
+
+
+def read(workspace: Workspace, written: str, *, is_global: bool = False) -> dict[str, Any]:
+    entry = locate(workspace, written, is_global=is_global)
+    page = editing.existing_page(workspace.home.wiki, entry.path)
+    if not entry.is_derived:
+        usage.note_use(workspace.home, entry.path, time.time())
+    feedback = [it for it in workspace.catalog.records(entry.path) if it.event in VERDICTS]
+    return {
+        **page_as_json(workspace, entry),
+        "body": page.prose,
+        "entities": entities(page.prose),
+        "backlinks": [
+            paths.shown(workspace.scopes, source.path)
+            for source in workspace.catalog.backlinks(entry)
+            if source.scope in (*workspace.scopes, layout.GLOBAL)
+        ],
+        "feedback": [{"verdict": it.event, "at": iso(it.at), "note": it.text} for it in feedback],
+    }
+
+
+def page_as_json(workspace: Workspace, entry: Entry) -> dict[str, Any]:
+    return {
+        "path": paths.shown(workspace.scopes, entry.path),
+        "title": entry.title,
+        "kind": entry.kind,
+        "version": entry.version,
+        "pinned": bool(entry.pinned),
+        "flag": entry.flag or None,
+        "agent": entry.agent or None,
+        "updated": iso(entry.updated),
+    }
+
+
+def write(
+    workspace: Workspace, written: str, edit: Edit, author: Author, *, is_global: bool = False
+) -> Written:
+    wiki = workspace.home.wiki
+    if workspace.sanitize.redact(written) != written.strip() and written.isprintable():
+        raise MemwikiError("That path seems to hold a secret. Choose another name.")
+    body = None if edit.body is None else workspace.redact(edit.body)
+    safe = replace(edit, body=body, section=workspace.redact(edit.section))
+    before, after = (masks_in(f"{it.section}\n{it.body}") for it in (edit, safe))
+    with workspace.writing() as changed:
+        path = paths.for_writing(wiki, workspace.scopes, written, is_global=is_global)
+        history.keep_version(workspace.home, path)
+        editing.edit_page(wiki, path, safe, author, time.time())
+        changed.append(path)
+    return Written(_entry(workspace, path), max(after - before, 0))
+
+
+def delete(
+    workspace: Workspace, written: str, replaces: str = "", *, is_global: bool = False
+) -> str:
+    with workspace.writing(create=False) as changed:
+        path = paths.for_writing(
+            workspace.home.wiki, workspace.scopes, written, is_global=is_global
+        )
+        history.keep_version(workspace.home, path)
+        editing.delete_page(workspace.home.wiki, path, replaces)
+        changed.append(path)
+    return paths.shown(workspace.scopes, path)
+
+
+def give_feedback(
+    workspace: Workspace, written: str, verdict: str, note: str, author: Author
+) -> Entry:
+    if verdict not in VERDICTS:
+        raise MemwikiError(f"{verdict!r} is no verdict. Use {', '.join(VERDICTS)}.")
+    entry = locate(workspace, written)
+    if entry.is_derived:
+        raise MemwikiError(f"{written} is rebuilt from other pages. Give feedback on one of those.")
+    who = (author.agent, author.session, author.machine)
+    record = Record(verdict, entry.path, time.time(), *who, entry.version, line(workspace, note))
+    with workspace.writing() as changed:
+        changed.append(add_record(workspace.home.wiki, record))
+    return _entry(workspace, entry.path)
+
+
+def line(workspace: Workspace, text: str) -> str:
+    if len(said := one_line(workspace.redact(text))) > LONGEST_LINE:
+        raise MemwikiError(f"A log line or note is at most {LONGEST_LINE} characters. Shorten it.")
+    return said
+
+
+def receipt(workspace: Workspace, written: Written) -> str:
+    entry, redacted = written
+    pin = ", pinned" if entry.pinned else ""
+    wrote = f"Wrote {paths.shown(workspace.scopes, entry.path)}{pin}, version {entry.version}."
+    if not redacted:
+        return wrote
+    return f"{wrote} Redacted {counted(redacted, 'passage')}; read the page to see where."
+
+
+def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:
+    path = paths.shown(workspace.scopes, entry.path)
+    if verdict == "helpful":
+        return f"Noted that {path} was helpful."
+    if verdict == "wrong" and entry.kind == "handoff":
+        until = "someone rewrites it" if entry.written else "its session goes on or it is rewritten"
+        return f"Flagged {path} as wrong. No session is offered it until {until}."
+    return f"Flagged {path} as {verdict}. It ranks low until someone rewrites it."
+
+
+def restore(workspace: Workspace, written: str, revision: str, *, is_global: bool = False) -> str:
+    """Put back a page's bytes. Without `revision`, the last ones that differ from today's."""
+    home = workspace.home
+    with workspace.writing() as changed:
+        path = paths.for_writing(home.wiki, workspace.scopes, written, is_global=is_global)
+        current = (home.wiki / path).read_bytes() if (home.wiki / path).is_file() else None
+        commits = [it.commit for it in history.log(home, [path], 50)]
+        for commit in [revision] if revision else commits:
+            content = history.content_at(home, commit, path)
+            if content is not None and (revision or content != current):
+                write_atomically(home.wiki / path, content)
+                changed.append(path)
+                return commit
+    wanted = f"version at {revision!r}" if revision else "earlier version"
+    raise MemwikiError(f"{written} has no {wanted}. See `memwiki history --path {written}`.")
+
+
+def _entry(workspace: Workspace, path: str) -> Entry:
+    workspace.catalog.update([path])
+    if (entry := workspace.catalog.get(path)) is None:
+        raise MemwikiError(f"{path} has just been removed. Try again.")
+    return entry

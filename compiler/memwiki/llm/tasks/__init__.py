@@ -1,0 +1,1 @@
+"""What the model is asked, and how much of each answer is kept."""

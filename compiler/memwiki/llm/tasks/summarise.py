@@ -1,0 +1,107 @@
+"""What the model is asked about a finished session, and how much of its answer is kept."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from memwiki.llm.providers.anthropic import Request
+from memwiki.llm.tasks.grounding import Ground
+from memwiki.sessions.facts import Section
+from memwiki.sessions.prose import sentences
+from memwiki.sessions.summaries import Summary
+from memwiki.text.cutting import shorten
+from memwiki_hooks.text import GAP, one_line
+
+# In characters, for a first attempt.
+LONGEST_STORY = 24_000
+LONGEST_PAGE = 2_000
+MOST_PROPOSALS = 3
+_MOST_LINES = 8
+_MOST_TOKENS = 3000
+
+_SUMMARISE = (
+    "You write the handoff of a coding agent's session, for the next agent. `notes` are facts "
+    "that rules picked out, `story` is the session turn by turn, and `pages` are from the "
+    "project's wiki. Give the state at the end: later turns overrule earlier ones. Each list item "
+    "is one sentence that stands by itself. Leave a list empty rather than pad it. Do not list "
+    "files, commits or test runs; those are added from the record."
+)
+_PROPOSE = (
+    f" Also propose at most {MOST_PROPOSALS} changes to the wiki, only for a decision, gotcha or "
+    "procedure that will still matter in a month and that `pages` lack. Most sessions have none. "
+    "Prefer changing one of `pages` to a new page, and never repeat one of `declined`."
+)
+
+
+class SummaryReply(BaseModel):
+    title: str = Field(description="The task, in at most ten words")
+    summary: str = Field(description="Two to four sentences: what was done, and what came of it")
+    goal: str
+    constraints: list[str] = Field(description="What the user required or forbade")
+    state: list[str] = Field(description="Where things stand")
+    next_steps: list[str]
+    open_questions: list[str]
+    decisions: list[str] = Field(description="Each with its reason")
+    dead_ends: list[str] = Field(description="What was tried and dropped, and why")
+    entities: list[str] = Field(description="Components and tools, spelled as in the story")
+    related: list[str] = Field(description="The paths of those `pages` that bear on the session")
+
+
+class Suggestion(BaseModel):
+    path: str = Field(description="Of one of `pages`, or new: decisions|gotchas|procedures/name.md")
+    title: str
+    replaces: str = Field(description="An exact passage of that page that is now wrong, or empty")
+    text: str = Field(description="A short paragraph or list in Markdown")
+    evidence: str = Field(description="One sentence that shows it, copied exactly from the story")
+
+
+class Review(SummaryReply):
+    proposals: list[Suggestion]
+
+
+def request_for(data: dict[str, Any], *, improve: bool) -> Request[SummaryReply]:
+    """One request serves the handoff and the proposals, so that a session is paid for once."""
+    shape = Review if improve else SummaryReply
+    return Request(_SUMMARISE + _PROPOSE * improve, data, shape, _MOST_TOKENS)
+
+
+def ends_of(story: str, limit: int) -> str:
+    """Mostly the end, which a handoff is about."""
+    if len(story) <= limit:
+        return story
+    return story[: limit // 3] + GAP + story[-(limit * 2 // 3) :]
+
+
+def drop_unsupported_claims(
+    reply: SummaryReply, ground: Ground, pages: dict[str, str], model: str
+) -> Summary:
+    """`pages` maps the paths that the model saw to those in the wiki."""
+    wished = {
+        Section.GOAL: [reply.goal],
+        Section.CONSTRAINTS: reply.constraints,
+        Section.NEXT: reply.next_steps,
+        Section.QUESTIONS: reply.open_questions,
+    }
+    reported = {
+        Section.STATE: reply.state,
+        Section.DECISIONS: reply.decisions,
+        Section.DEAD_ENDS: reply.dead_ends,
+    }
+    # "Make the tests pass" claims no result.
+    lines = {key: filter(ground.has_names_of, said[:_MOST_LINES]) for key, said in wished.items()}
+    lines |= {key: filter(ground.bears_out, said[:_MOST_LINES]) for key, said in reported.items()}
+    entities = (name for name in map(one_line, reply.entities[:12]) if 1 < len(name) <= 60)
+    return Summary(
+        model=model,
+        title=reply.title if ground.has_names_of(reply.title) else "",
+        text=drop_unsupported_sentences(reply.summary, ground),
+        lines={
+            key: [shorten(one_line(it), 400) for it in kept if it] for key, kept in lines.items()
+        },
+        entities=list(dict.fromkeys(filter(ground.names, entities))),
+        related=list(dict.fromkeys(pages[path] for path in reply.related if path in pages)),
+    )
+
+
+def drop_unsupported_sentences(text: str, ground: Ground) -> str:
+    return shorten(" ".join(it.text for it in sentences(text) if ground.bears_out(it.text)), 900)

@@ -1,0 +1,1 @@
+"""The bucket's records, and this machine's replica of them."""

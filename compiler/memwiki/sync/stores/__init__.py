@@ -1,0 +1,1 @@
+"""The places where a shared copy can live, behind one small interface."""

@@ -1,0 +1,1 @@
+"""Between the replica and the wiki's files."""

@@ -1,0 +1,1 @@
+"""Markdown and words: blocks, cutting, escaping and search terms."""
