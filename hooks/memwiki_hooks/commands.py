@@ -6,6 +6,10 @@ import re
 
 from memwiki_hooks.text import clip
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _CHECKERS = frozenset(
     "pytest py.test unittest tox nox mypy pyright ty ruff flake8 pylint lint-imports jest vitest "
     "mocha ava tsc eslint biome playwright cypress rspec rubocop phpunit phpstan golangci-lint "
@@ -34,7 +38,20 @@ _OPTIONS_WITH_A_VALUE = frozenset(
 _NOT_CHECKING = frozenset(
     "--version --help -h install uninstall add remove --collect-only --co".split()
 )
-_SIGNS_OF_TROUBLE = ("fail", "error", "panic", "assert", "not ok", "✗", "✕", "×", "●")
+_SIGNS_OF_TROUBLE = (
+    "fail",
+    "error",
+    "panic",
+    "assert",
+    "not ok",
+    "fatal",
+    "exception",
+    "✗",
+    "✕",
+    "×",
+    "●",
+)
+_HEREDOC = r"""(?<![<\d])<<(-? ?["'\\]?)([A-Za-z_][\w.-]*)"""
 _LONGEST_LINE = 240
 
 
@@ -42,16 +59,26 @@ def without_heredocs(command: str) -> str:
     """A here-document is a file's content, which is never stored."""
     if "<<" not in command:
         return command
-    kept, terminator = [], ""
-    for line in command.split("\n"):
-        if not terminator:
-            kept.append(line)
-            opened = re.search(r"""(?<!<)<<-? ?["'\\]?([A-Za-z_][\w.-]*)""", line)
-            terminator = opened[1] if opened else ""
-        elif line.strip() == terminator:
-            kept += ["…", line]
-            terminator = ""
-    return "\n".join(kept)
+    lines = (f"{line}\n…\n{end}" if end else line for line, _, end in with_heredocs(command))
+    return "\n".join(lines)
+
+
+def with_heredocs(command: str) -> Iterator[tuple[str, str, str]]:
+    """Each line of a command, with the here-document that it opens and the word that ends that."""
+    lines, at = command.split("\n"), 0
+    stripped = [line.strip() for line in lines]
+    last_use = {line: number for number, line in enumerate(stripped)}
+    while at < len(lines):
+        line, at = lines[at], at + 1
+        opened = re.search(_HEREDOC, line) if "<<" in line else None
+        is_closed = opened and last_use.get(opened[2], 0) >= at
+        # `1 << bits` opens none. One that was cut short still looks like `<<EOF` or `<< 'end'`.
+        if opened and (is_closed or opened[1] != " " or opened[2].isupper()):
+            end = stripped.index(opened[2], at) if is_closed else len(lines)
+            yield line, "\n".join(lines[at:end]), opened[2] if is_closed else ""
+            at = end + 1
+        else:
+            yield line, "", ""
 
 
 def simple_commands(command: str) -> list[list[str]]:
@@ -140,13 +167,6 @@ def _names_check(name: str) -> bool:
     """Whether one of the words of `run_tests.sh`, `test:unit` or `testDebug` says so."""
     spaced = (f" {it.lower()}" if it.isupper() else it if it.isalnum() else " " for it in name)
     return not _CHECK_WORDS.isdisjoint("".join(spaced).split())
-
-
-def commits_in(command: str, output: str) -> list[str]:
-    if "git" not in command or not any(verb in command for verb in ("commit", "revert", "cherry")):
-        return []
-    receipts = re.findall(r"(?m)^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", output)
-    return [f"{commit} {subject}" for commit, subject in receipts[-5:]]
 
 
 def excerpt(output: str, trouble_lines: int, last_lines: int) -> str:

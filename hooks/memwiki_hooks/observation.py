@@ -17,6 +17,7 @@ Kind = Literal[
     "recap",  # the agent's own summary of where things stand
     "title",
     "snapshot",  # checksums of the edited files at a checkpoint
+    "rewind",  # the user took turns back. Only transcripts tell of it
     "end",
 ]
 
@@ -36,6 +37,12 @@ class Todo(TypedDict):
     id: str
     text: str
     status: str
+
+
+class PullRequest(TypedDict):
+    title: str
+    body: str
+    url: str
 
 
 class Place(TypedDict):
@@ -65,7 +72,11 @@ class Observation(TypedDict, total=False):
     transcribed: bool  # read from the transcript, not sent by a hook
     subagent: str
     parent: str  # set where a subagent has a session id of its own
-    source: str  # why a session started
+    source: str  # why a session started; `user` for a title that the user gave
+    headless: bool  # the agent was run for this one prompt, by a script or with a flag
+    node: str  # names the message, where a transcript is a tree
+    follows: str  # the node before a prompt; for a rewind, the first node that it takes back
+    turns: int  # how many turns a rewind takes back, if it names no node
     received: list[str]  # the handoffs that this event delivered
     text: str
     tool: str
@@ -75,8 +86,15 @@ class Observation(TypedDict, total=False):
     checks: list[str]
     ok: bool  # absent while the outcome is unknown
     exit: int
+    interrupted: bool
+    refused: bool  # by the user, so it never ran
     output: str
     commits: list[str]  # "<short hash> <subject>"
+    messages: list[str]  # of those commits, whole
+    branch: str  # that they went to
+    pushed: bool
+    pull_request: PullRequest
+    folder: str  # where git ran, if that may be another repository
     files: list[str]
     checksums: dict[str, str]
     todos: list[Todo]

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from memwiki_hooks.settings import Settings
 
 FORMAT = 1
-LONGEST_TEXT = {"prompt": 8000, "reply": 8000, "compaction": 8000, "title": 200, "error": 300}
-LONGEST_OTHER_TEXT = 3000
+LONGEST_TEXT = {"prompt": 8000, "compaction": 8000, "report": 3000, "title": 200, "error": 300}
+# Answers, plans, and the bodies of commits and pull requests: these hold the reasons.
+LONGEST_EVIDENCE = 30_000
 LONGEST_COMMAND = 600
 LONGEST_NAME = 300
 MOST_ITEMS = 50
@@ -32,6 +33,10 @@ _HARNESS_TAGS = (
     "bash-stderr user-prompt-submit-hook environment_context user_instructions turn_aborted "
     "subagent_notification user_shell_command hook_context skill"
 ).split()
+_GIT_VERBS = ("commit", "revert", "cherry-pick", "push")
+_AFTER_EDITOR_PREFACE = "## My request for Codex:"
+_PLAN_OPENERS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
+_AFTER_PLAN = "If you need specific details from before exiting plan mode"
 
 
 class Sanitizer:
@@ -69,13 +74,14 @@ class Sanitizer:
         safe: Observation = {"v": FORMAT, **draft}
         if "text" in draft:
             typed = _typed_part(draft["text"]) if draft["kind"] == "prompt" else draft["text"]
-            safe["text"] = self.redact(typed, LONGEST_TEXT.get(draft["kind"], LONGEST_OTHER_TEXT))
+            limit = LONGEST_TEXT.get(draft["kind"], LONGEST_EVIDENCE)
+            safe["text"] = self.redact(typed, LONGEST_EVIDENCE if plan_in(typed) else limit)
             if draft["kind"] == "prompt" and not safe["text"]:
                 return None
         for key in ("tool", "source"):
             if key in draft:
                 safe[key] = self._redacted_name(draft[key])
-        for field in ("session", "call", "subagent", "parent"):
+        for field in ("session", "call", "subagent", "parent", "node", "follows"):
             if field in draft:
                 safe[field] = safe_id(draft[field])
         if "todos" in draft:
@@ -93,15 +99,48 @@ class Sanitizer:
             if paths and not allowed:
                 return None
             safe["files"] = allowed
-        if "command" in draft:
-            command = commands.without_heredocs(self.redact(draft["command"]))
-            if self._mentions_excluded(command, cwd) or self._reaches_excluded(command, cwd):
-                return None
-            safe["command"] = clip(command, LONGEST_COMMAND)
-            if checks := commands.checks_in(command[:4000]):
-                safe["checks"] = [clip(check, LONGEST_NAME) for check in checks[:5]]
+        folder = safe.pop("folder", "")
+        if "command" in draft and not self._keep_command(safe, cwd, folder):
+            return None
         self._keep_little_output(safe, cwd)
         return safe
+
+    def _keep_command(self, safe: Observation, cwd: str, folder: str) -> bool:
+        """False if it touches an excluded path."""
+        whole = self.redact(safe["command"])
+        command = commands.without_heredocs(whole)
+        if self._mentions_excluded(command, cwd) or self._reaches_excluded(command, cwd):
+            return False
+        safe["command"] = clip(command, LONGEST_COMMAND)
+        if checks := commands.checks_in(command[:4000]):
+            safe["checks"] = [clip(check, LONGEST_NAME) for check in checks[:5]]
+        if "gh pr " in command or ("git " in command and any(map(command.count, _GIT_VERBS))):
+            self._keep_git_work(safe, whole, cwd, folder)
+        return True
+
+    def _keep_git_work(
+        self, safe: Observation, redacted_command: str, cwd: str, folder: str
+    ) -> None:
+        from memwiki_hooks.git_commands import git_work
+
+        output, has_failed = safe.get("output", ""), safe.get("ok") is False
+        has_failed |= "interrupted" in safe or "refused" in safe
+        safe.update(git_work(redacted_command, output, folder, has_failed=has_failed))
+        if "commits" in safe:
+            safe["commits"] = [self.redact(commit, LONGEST_NAME) for commit in safe["commits"]]
+        if "branch" in safe:
+            safe["branch"] = self._redacted_name(safe["branch"])
+        if "messages" in safe:
+            safe["messages"] = [self.redact(text, LONGEST_EVIDENCE) for text in safe["messages"]]
+        if request := safe.get("pull_request"):
+            request["body"] = self.redact(request["body"], LONGEST_EVIDENCE)
+            for key in ("title", "url"):
+                request[key] = self.redact(request[key], LONGEST_NAME)
+        # A variable may stand for any folder, and most often stands for this one.
+        if (written := safe.pop("folder", "")) and "$" not in written:
+            here, there = self.place(cwd), self.place(folder := absolute(written, cwd))
+            if not (there["git_dir"] and there["git_dir"] == here["git_dir"]):
+                safe["folder"] = self._redacted_name(folder)
 
     def _redact_name(self, name: str) -> str:
         return self.redact(name, LONGEST_NAME)
@@ -112,12 +151,10 @@ class Sanitizer:
 
     def _keep_little_output(self, safe: Observation, cwd: str) -> None:
         output = safe.pop("output", "")
-        if commits := commands.commits_in(safe.get("command", ""), output):
-            safe["commits"] = [self.redact(commit, LONGEST_NAME) for commit in commits]
         if "checks" in safe:
             trouble_lines, last_lines = 10, 8
         elif safe.get("ok") is False:
-            trouble_lines, last_lines = 1, 3
+            trouble_lines, last_lines = 5, 5
         else:
             return
         output = self.redact(output)
@@ -178,7 +215,14 @@ def safe_id(name: str) -> str:
     return hashlib.sha256(name.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
+def plan_in(prompt: str) -> str:
+    """The plan, if this is the prompt with which a client starts work on one."""
+    opener = next((opener for opener in _PLAN_OPENERS if prompt.startswith(opener)), "")
+    return prompt[len(opener) :].partition(_AFTER_PLAN)[0].strip() if opener else ""
+
+
 def _typed_part(prompt: str) -> str:
+    prompt = prompt.rpartition(_AFTER_EDITOR_PREFACE)[2]
     for tag in _HARNESS_TAGS:
         if f"</{tag}>" in prompt:
             first, *rest = prompt.split(f"<{tag}>")

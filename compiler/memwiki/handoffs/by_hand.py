@@ -8,19 +8,18 @@ from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import day, iso
 from memwiki.handoffs.offers import Handoff
-from memwiki.handoffs.page import LARGEST_HANDOFF
 from memwiki.handoffs.seen import seen_now
-from memwiki.sessions.digest import LONGEST_TITLE
-from memwiki.sessions.prose import sentences
-from memwiki.sessions.requests import read_request
+from memwiki.sessions.titles import LONGEST_TITLE, is_substantial
 from memwiki.text.cutting import shorten
 from memwiki.text.markup import as_text
+from memwiki.text.prose import sentences
 from memwiki.wiki import layout
 from memwiki.wiki.author import Author
 from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import FORMAT, Value, with_front_matter
 from memwiki.wiki.records import Record, add_record
 from memwiki_hooks.briefing.choice import worktree_tag
+from memwiki_hooks.briefing.compose import LARGEST_HANDOFF
 from memwiki_hooks.text import one_line, size
 
 
@@ -29,7 +28,7 @@ def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author,
     if not text.strip():
         raise MemwikiError("The handoff is empty. Say what the next session should know.")
     heading = re.match(r"# +(.+)", text)
-    opening = heading[1] if heading else next((it.text for it in sentences(text)), text)
+    opening = heading[1] if heading else next(iter(sentences(text)), text)
     title = shorten(one_line(title or opening), LONGEST_TITLE).rstrip(".")
     place = author.place
     values: dict[str, Value | None] = {
@@ -42,7 +41,7 @@ def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author,
         "worktree": place and worktree_tag(place["root"]),
         "seen": place and seen_now(text, place["root"]),
         "updated": iso(now),
-        "minor": not read_request(text).names_task,
+        "minor": not is_substantial(text),
     }
     body = f"{text}\n" if heading else f"# {as_text(title)}\n\n{text}\n"
     unique = hashlib.sha256(with_front_matter(values, body).encode()).hexdigest()

@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from memwiki.core.errors import MemwikiError
+from memwiki.handoffs.headings import Sections
+from memwiki.handoffs.stored import Stored, facts_path, read_facts
+from memwiki.text.sections import excerpt, spans
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog, Only, Order
 from memwiki.wiki.dating import corrected_times, is_synced, time_of_fetched
 from memwiki.wiki.entry import Entry, entry_of
+from memwiki.wiki.generated import current_text
 from memwiki.wiki.origin import origin_of
 from memwiki.wiki.pages import Page, read_page
 from memwiki.wiki.purges import Purges
@@ -53,6 +57,24 @@ class Handoff:
     @cached_property
     def page(self) -> Page:
         return read_page(self.file)
+
+    @cached_property
+    def stored(self) -> Stored | None:
+        """None if it was written by hand, only fetched, or compiled by memwiki 0.1."""
+        if self.entry.written or not self.file.as_posix().endswith(self.entry.path):
+            return None
+        wiki = self.file.parents[self.entry.path.count("/")]
+        return read_facts(
+            wiki / facts_path(self.entry.scope, origin_of(self.entry.path, self.page))
+        )
+
+    @cached_property
+    def sections(self) -> Sections:
+        """As stored. The Markdown is read only where that is lacking, or someone has edited it."""
+        if self.stored and self.stored.version == self.page.version:
+            return self.stored.sections
+        text = current_text(self.page)
+        return excerpt(text, [span.title for span in spans(text)])
 
 
 def handoff_id(entry: Entry) -> str:

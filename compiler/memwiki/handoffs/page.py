@@ -1,36 +1,36 @@
-"""A digest as a handoff: the facts that fit, under their headings."""
+"""A compiled handoff as Markdown, within its size limit."""
 
 from collections.abc import Mapping
 
+from memwiki.handoffs.building import build_sections
+from memwiki.handoffs.headings import Sections
 from memwiki.ledger.store import Header
-from memwiki.sessions.arrange import arrange
-from memwiki.sessions.digest import Digest
-from memwiki.sessions.facts import Fact, Section
-from memwiki.sessions.selection import choose
+from memwiki.sessions.facts import Facts
 from memwiki.wiki.generated import generated_text
 from memwiki.wiki.pages import Value
 from memwiki.wiki.render import render
+from memwiki_hooks.briefing.compose import LARGEST_HANDOFF
 from memwiki_hooks.text import size
-
-LARGEST_HANDOFF = 6000
 
 
 def handoff_content(
-    digest: Digest, header: Header, values: Mapping[str, Value | None], session_link: str
-) -> str:
-    """The generated block of a handoff whose front matter holds `values`."""
+    facts: Facts,
+    header: Header,
+    values: Mapping[str, Value | None],
+    session_link: str,
+    summary: Mapping[str, list[str]] | None = None,
+) -> tuple[str, Sections]:
+    """The generated block of a handoff whose front matter holds `values`, and its sections."""
 
-    def content(facts: list[Fact]) -> str:
-        sections = arrange(facts)
-        unnamed = len(digest.files) - sum(fact.section == Section.FILES for fact in facts)
-        if unnamed and Section.FILES in sections:
-            sections[Section.FILES][0] += f" and {unnamed} more"
-        return render("handoff", digest=digest, header=header, link=session_link, sections=sections)
+    def content(sections: Sections) -> str:
+        return render("handoff", facts=facts, header=header, link=session_link, sections=sections)
 
-    def excess(text: str) -> int:
-        return size(generated_text(values, text, header.id)) - LARGEST_HANDOFF
+    def spare_bytes(text: str) -> int:
+        return LARGEST_HANDOFF - size(generated_text(values, text, header.id))
 
-    facts = choose(digest.facts, -excess(content([])))
-    while excess(text := content(facts)) > 0 and facts:
-        facts.pop()
-    return text
+    room = spare_bytes(content({})) - 40  # for the marks of what is left out
+    while True:
+        sections = build_sections(facts, room, summary or {})
+        if (spare := spare_bytes(text := content(sections))) >= 0 or not sections:
+            return text, sections
+        room += spare - 20

@@ -8,11 +8,16 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.settings import Config
 from memwiki.core.times import day
-from memwiki.handoffs.background import background, compiled_twin, has_gone_on, title_of_work
+from memwiki.handoffs.background import (
+    REQUESTS,
+    background,
+    compiled_twin,
+    has_gone_on,
+    title_of_work,
+)
+from memwiki.handoffs.headings import Heading
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.handoffs.seen import seen_files
-from memwiki.sessions.facts import Section
-from memwiki.text import sections
 from memwiki.text.terms import slug
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog, Only, Order
@@ -80,7 +85,7 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
     witnesses = [page]  # of the files, the latest last
     if twin := compiled_twin(handoff, handoffs):
         witnesses.insert(has_gone_on(twin, handoff), twin.page)
-    asked = sections.excerpt(text, [Section.GOAL, Section.CURRENT, Section.FILES])
+    asked = [handoff.sections.get(heading, "") for heading in (*REQUESTS, Heading.FILES)]
     commit, title = witnesses[-1].text("commit"), title_of_work(handoff, handoffs)
     return {
         "path": entry.path,
@@ -102,7 +107,7 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
         "minor": entry.minor,
         "open": handoff.is_open,
         "title_topics": sorted(topics(title)),
-        "topics": sorted(topics(" ".join(asked.values()) or text)),
+        "topics": sorted(topics("".join(asked) or text)),
     }
 
 

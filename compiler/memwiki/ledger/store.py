@@ -31,7 +31,14 @@ LANDMARKS_KEPT = 1500
 
 # Lines are told apart by their bytes, so that only those kept are ever parsed.
 _OBSERVATION, _CURSOR = b'{"id":"', b'{"cursor":'
-_LANDMARKS = (b'"kind":"prompt"', b'"kind":"reply"', b'"action":"edit"', b'"commits":')
+_LANDMARKS = (
+    b'"kind":"prompt"',
+    b'"kind":"reply"',
+    b'"action":"edit"',
+    b'"commits":',
+    b'"pull_request":',
+    b'"kind":"title"',
+)
 _IN_THE_HEADER = ("v", "agent", "session", "transcript")
 
 

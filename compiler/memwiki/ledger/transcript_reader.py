@@ -4,13 +4,13 @@ import codecs
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 from memwiki.ledger.codec import decode_leniently
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow
-from memwiki_hooks.observation import Json, Observation
+from memwiki_hooks.observation import Json, Observation, Place
 from memwiki_hooks.sanitize import Sanitizer, absolute
 from memwiki_hooks.text import decode
 
@@ -52,7 +52,10 @@ class TranscriptReader:
             except UnknownRow:
                 self.skipped_lines += 1
                 continue
-            for number, draft in enumerate(drafts):
+            # Only drafts without an id of their own are counted, so that a new sort moves no id.
+            for number, draft in zip(
+                accumulate(("id" not in draft for draft in drafts), initial=0), drafts, strict=False
+            ):
                 if not self._attribute(draft):
                     continue
                 cwd = self.format.cwd
@@ -60,6 +63,9 @@ class TranscriptReader:
                 if (observation := sanitize(draft)) is None:
                     continue
                 observation.update({"id": _id(draft, line, number), "at": at, "transcribed": True})
+                is_work = draft["kind"] == "prompt" or draft.get("action") == "edit"
+                if is_work and sanitize.place(folders[cwd])["git_dir"]:
+                    observation["place"] = self._place_then(sanitize, folders[cwd])
                 if draft["kind"] == "prompt":
                     self._forget_abandoned_calls()
                 yield observation
@@ -105,6 +111,11 @@ class TranscriptReader:
             if draft["kind"] == "reply":
                 draft["kind"] = "report"
         return not self.format.subagent or draft["kind"] in ("tool", "report")
+
+    def _place_then(self, sanitize: Sanitizer, folder: str) -> Place:
+        """The repository as it is now, but on the branch that the transcript names."""
+        branch = sanitize.redact(self.format.branch, 200)
+        return {**sanitize.stored_place(folder), "branch": branch, "commit": ""}
 
     def _forget_abandoned_calls(self) -> None:
         """A call that a crash left open would otherwise hold the cursor back for ever."""

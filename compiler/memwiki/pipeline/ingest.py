@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -151,7 +151,8 @@ class Writer:
         self.home, self.catalog, self.config, self.tally = ingester.home, catalog, config, tally
         self._ingester = ingester
         self._unflushed: list[Path] = []
-        self._settled: dict[str, Project] = {}
+        self._identified: dict[str, Project] = {}
+        self._registered: dict[str, Project] = {}
         purges.mark_restored_as_applied(self.home)
         self.projects, self._purges = Projects(self.home), purges.Purges.load(self.home)
 
@@ -207,7 +208,7 @@ class Writer:
 
     def _project_in(self, folder: str) -> Project:
         """A project that is new has no record yet, and is known only by its place."""
-        found = (project for project in self._settled.values() if project.folder == folder)
+        found = (project for project in self._registered.values() if project.folder == folder)
         return next(found, None) or self.projects.get(folder)
 
     def flush(self) -> None:
@@ -215,11 +216,11 @@ class Writer:
         self._unflushed.clear()
 
     def project_at(self, place: Place) -> Project:
-        if (key := place_key(place)) not in self._settled:
-            self._settled[key], written = identity.register(self.projects, place)
+        if (key := place_key(place)) not in self._registered:
+            self._registered[key], written = identity.register(self.projects, place)
             self.catalog.update(written)
-            store.point(str(self.home), place, self._settled[key].folder)
-        return self._settled[key]
+            store.point(str(self.home), place, self._registered[key].folder)
+        return self._registered[key]
 
     def open_ledger(
         self, agent: str, session: str, project: Project, root: str, first: Observation
@@ -241,7 +242,8 @@ class Writer:
             project = self.projects.get(ledger.header.project)
         self._unflushed.append(ledger.path)
         try:
-            written = write_session(self.catalog, self.projects, project, ledger)
+            elsewhere = partial(self._other_project, project, ledger.header.root)
+            written = write_session(self.catalog, self.projects, project, ledger, elsewhere)
         except (OSError, DamagedCacheError, sqlite3.Error):
             raise  # these may pass, so its events stay in the spool
         except Exception as error:
@@ -252,6 +254,17 @@ class Writer:
             self.tally.sessions.update([ledger.key] if written else [])
             self._unflushed += [self.home.wiki / path for path in written]
             self.catalog.update(written)
+
+    def _other_project(self, own: Project, root: str, place: Place | None) -> Project | None:
+        """The project of a turn that took place in another repository than its session began in."""
+        if not (place and place["git_dir"]) or place["root"] == root:
+            return None
+        if (key := place_key(place)) not in self._identified:
+            self._identified[key] = identity.identify(self.projects, place)
+        # `import --project` puts a whole session where it is told.
+        is_told = own.identity.startswith("name:") and not self.sanitize.place(root)["name"]
+        other = self._identified[key]
+        return None if is_told or other.scope in self.projects.scopes(own) else other
 
     def _report(self, key: str, root: str, failure: str, error: Exception) -> None:
         self.tally.failures.append(failure)

@@ -125,7 +125,11 @@ class FinishedSession:
     def may_be_sent(self) -> bool:
         places = (it["place"] for it in self.ledger.observations if "place" in it)
         is_private = has_opted_out(self.config.llm, self._family, places, self.sanitize)
-        return iso(self.digest.updated) == self.job.state and not (is_private or self._is_edited)
+        # The ledger of a session in two projects holds text that the other may not want sent.
+        is_private |= len({page.scope for page in self.catalog.pages(session=self.ledger.key)}) > 1
+        return iso(self.digest.facts.updated) == self.job.state and not (
+            is_private or self._is_edited
+        )
 
     @property
     def _is_edited(self) -> bool:
@@ -145,7 +149,7 @@ class FinishedSession:
         redact, header, halvings = self.sanitize.redact, self.ledger.header, self.job.attempts
         story = redact(session_content(self.digest, header, ""))
         data: dict[str, object] = {
-            "notes": redact(handoff_content(self.digest, header, {"title": ""}, "")),
+            "notes": redact(handoff_content(self.digest.facts, header, {"title": ""}, "")[0]),
             "story": summarise.ends_of(story, summarise.LONGEST_STORY >> halvings),
             "pages": {
                 layout.split(path)[1]: redact(page.prose, summarise.LONGEST_PAGE >> halvings)
@@ -163,7 +167,7 @@ class FinishedSession:
         with Ingester(home).writing(Tally()) as writer:
             ledger = Ledger.load(self.ledger.path)
             now = ledger and digest(ledger.observations, ledger.header.root)
-            is_unchanged = bool(now and iso(now.updated) == job.state) and not self._is_edited
+            is_unchanged = bool(now and iso(now.facts.updated) == job.state) and not self._is_edited
             if ledger and is_unchanged:
                 if reply:
                     self._store(reply)
@@ -193,7 +197,7 @@ class FinishedSession:
     def _store(self, reply: SummaryReply) -> None:
         page, llm, machine = self.job.page.path, self.config.llm, self.config.machine.name
         data = self.request.data
-        ground = Ground(f"{data['notes']}\n{data['story']}", self.digest.checks)
+        ground = Ground(f"{data['notes']}\n{data['story']}", self.digest.facts.checks)
         seen = {path: it.version for path, it in self._related.items()}
         origin = Origin(page, ground, seen, llm.model)
         improver = Improver(self.catalog, self._scopes, machine)
@@ -223,8 +227,11 @@ class FinishedSession:
 
     @cached_property
     def _related(self) -> dict[str, Page]:
-        leading = sorted(self.digest.facts, key=lambda fact: -fact.weight)[:6]
-        query = " ".join([self.digest.title, *(fact.text for fact in leading)])
+        facts = self.digest.facts
+        ends = [*facts.exchanges[:1], *facts.exchanges[-2:]]
+        query = " ".join(
+            [facts.title, *(f"{one.request[:200]} {one.answer[:200]}" for one in ends)]
+        )
         with SearchIndex.open(self.catalog) as index:
             results = search(index, query, Filters(self._scopes, KNOWLEDGE), _MOST_PAGES)
         pages = {}

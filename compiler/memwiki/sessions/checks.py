@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
 
+from memwiki.sessions.facts import Check, Result
+from memwiki.sessions.turns import Turn
 from memwiki.text.cutting import shorten
 from memwiki_hooks.observation import Observation
 from memwiki_hooks.text import one_line
 
-State = Literal["passed", "failed", "unknown"]
-
 _FAILED = re.compile(
     r"(?m)^[ \t]*(?:FAIL(?:ED|URES?)?\b|--- FAIL|panic:|not ok\b|[✗✕×] |npm (?:ERR!|error)"
-    r"|error(?:\[\w+\]| TS\d+)?:|make.*\*\*\*|.*: command not found)"
+    r"|error(?:\[\w+\]| TS\d+):|error: (?:test failed|could not compile)"
+    r"|make.*\*\*\*|.*: command not found)"
     r"|(?<![\w.])[1-9]\d* (?:failed|failing|failures?|errors?\b(?! \(\d+ fixed, 0)|issues?:)"
     r"|^# fail [1-9]|BUILD FAIL|test result: FAILED|(?:Failures|Errors): [1-9]"
     r"|^\S+: No module named|^Would reformat|^[.sx]*F[.sxFE]* +\[ *\d+%\]"
 )
+_TALLIED_FAILURE = re.compile(r"(?m)(?<![\w.])[1-9]\d* failed\b(?! \w)|^(?:--- )?FAIL\b")
 _LOCATED = r"^\S+\.\w+:\d+:\d+: (?!warning|note)"  # how compilers and linters report a fault
 # Passing tests log such lines too.
-_SUSPECT = re.compile(rf"(?m)^[ \t]*(?:ERROR\b|Traceback )|: error[: ]|{_LOCATED}")
+_SUSPECT = re.compile(rf"(?m)^[ \t]*(?:ERROR\b|error:|Traceback )|: error[: ]|{_LOCATED}")
 _PASSED = re.compile(
     r"(?m)^\s*(?:ok\s|OK\b|PASS\b|Success|All checks passed|# fail 0)|BUILD SUCCESS"
     r"|\b[1-9]\d* (?:passed|passing)|\b0 (?:failures|errors|issues)|test result: ok|✓ built"
@@ -31,9 +31,11 @@ _FAILING_TEST = re.compile(
     r"|test (\S+) \.\.\. FAILED|(?:[✗✕×●]|not ok \d+ -) (.{3,80}?)(?: \(?\d+ ?ms\)?)?$)"
 )
 _TALLY = re.compile(r"\d+ (?:passed|failed|passing|failing|errors?|failures?|skipped|issues?)\b")
-_REASON = re.compile(rf"(?i)assert|error|expected|panic|not found|no module|{_LOCATED}")
+_REASON = re.compile(
+    rf"(?i)assert|error|expected|panic|fatal|denied|not found|no such|no module|{_LOCATED}"
+)
 _TELLING_REASON = re.compile(
-    rf"(?:Error|error|panic)\S*: (?!test failed|could not compile)|{_LOCATED}"
+    rf"(?:Error|Exception|error|panic|fatal)\S*: (?!test failed|could not compile)|{_LOCATED}"
 )
 _FALSE_START = re.compile(
     r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
@@ -51,30 +53,22 @@ _LONG_ARGUMENT = re.compile(r"""(['"])(\S{30})\S{20,}\1""")
 _QUIET_FLAGS = frozenset("-q -qq -v -vv -x -s -xvs --quiet --verbose -count=1".split())
 
 
-@dataclass(frozen=True)
-class Check:
-    command: str
-    state: State
-    detail: str
-    outdated: bool  # files were edited after it ran
-
-
-def last_checks(calls: Iterable[Observation], root: str) -> list[Check]:
+def last_checks(turns: Iterable[Turn], root: str) -> list[Check]:
     """Newest first. A passing run also answers for earlier, narrower runs of the same program."""
-    runs: dict[frozenset[str], tuple[Observation, int]] = {}
+    runs: dict[frozenset[str], tuple[Observation, int, int]] = {}
     edits = 0
-    for call in calls:
+    for number, call in ((turn.number, call) for turn in turns for call in turn.calls):
         if call.get("action") == "edit" and call.get("ok", True):
             edits += not all(path.endswith(_DOCUMENTS) for path in call.get("files", []))
-        if "checks" in call:
+        if "checks" in call and not was_stopped(call):
             words = _words(" ".join(call["checks"]), root) | {f"cd {_folder(call, root)}"}
             has_outcome = "ok" in call or call.get("output")
             if has_outcome or words not in runs:
                 runs.pop(words, None)
-                runs[words] = call, edits
+                runs[words] = call, edits, number
     checks: list[Check] = []
     covered: list[frozenset[str]] = []
-    for words, (call, edits_before) in list(reversed(runs.items()))[:40]:
+    for words, (call, edits_before, number) in list(reversed(runs.items()))[:40]:
         state, outdated = state_of(call), edits_before < edits
         is_false_start = _FALSE_START.search(call.get("output", "")) and state == "failed"
         is_answered = any(
@@ -88,17 +82,24 @@ def last_checks(calls: Iterable[Observation], root: str) -> list[Check]:
             command = " && ".join(call["checks"]).replace(f"{root}/", "")
             command = shorten(_LONG_ARGUMENT.sub(r"\1\2…\1", command), 150)
             command = f"cd {folder} && {command}" if (folder := _folder(call, root)) else command
-            checks.append(Check(command, state, _detail(call, state), outdated))
+            checks.append(Check(command, state, _detail(call, state), outdated, number))
     return checks
 
 
-def state_of(call: Observation) -> State:
+def was_stopped(call: Observation) -> bool:
+    return "interrupted" in call or "refused" in call
+
+
+def state_of(call: Observation) -> Result:
     output = call.get("output", "")
-    if _FAILED.search(output) or (_SUSPECT.search(output) and not _PASSED.search(output)):
-        return "failed"
     # The status is that of the last command, which need not be the check.
     after_check = call.get("command", "").rpartition(call["checks"][-1])[2]
     owns_status = not re.search(r"[|;\n]|&&", after_check)
+    is_whole_command = len(call["checks"]) == 1 and owns_status
+    if call.get("ok") and is_whole_command and not _TALLIED_FAILURE.search(output):
+        return "passed"  # whatever its tests have logged
+    if _FAILED.search(output) or (_SUSPECT.search(output) and not _PASSED.search(output)):
+        return "failed"
     if call.get("ok") is False and (owns_status or not _PASSED.search(output)):
         return "failed"
     if _PASSED.search(output) or (call.get("ok") and not re.search(r"[|;\n]", after_check)):
@@ -120,7 +121,7 @@ def _folder(call: Observation, root: str) -> str:
 def _scope(words: frozenset[str]) -> frozenset[str]:
     """The words that limit what a run covers. Only for Go is `.` less than everything."""
     everything = ("./...",) if "go" in words else ("./...", ".")
-    return frozenset(it for it in words if it not in everything and not _STRICTER.match(it))
+    return frozenset(word for word in words if word not in everything and not _STRICTER.match(word))
 
 
 def _covers(scope: frozenset[str], words: frozenset[str]) -> bool:
@@ -139,7 +140,7 @@ def _failing_tests(call: Observation) -> list[str]:
     return list(dict.fromkeys(map("".join, _FAILING_TEST.findall(call.get("output", "")))))
 
 
-def _detail(call: Observation, state: State) -> str:
+def _detail(call: Observation, state: Result) -> str:
     output = call.get("output", "")
     lines = output.split("\n")
     tallies = next(filter(None, map(_TALLY.findall, reversed(lines))), [])
@@ -148,14 +149,32 @@ def _detail(call: Observation, state: State) -> str:
         names = _failing_tests(call)
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         parts.append(", ".join(f"`{name}`" for name in names[:_MOST_NAMES]) + more)
-        if reason := _reason(lines, is_explained=bool(names or tallies)):
+        if reason := error_line(lines, or_last=not (names or tallies)):
             plain = one_line(reason.replace("`", "'")).removeprefix("E ").strip("= ")
-            parts.append(f"`{shorten(plain, 120)}`")
+            parts.append(f"`{shorten(plain, 200)}`")
     return "; ".join(filter(None, parts))
 
 
-def _reason(lines: list[str], *, is_explained: bool) -> str:
-    """The line that best says why a check failed."""
+def error_line(lines: list[str], *, or_last: bool) -> str:
+    """The line that best says why a command failed."""
     reasons = [line for line in lines if _REASON.search(line) and not _FAILING_TEST.match(line)]
-    last = [] if is_explained else [it for it in lines[-1:] if " " in it and not _PASSED.match(it)]
+    last = [line for line in lines[-1:] if or_last and " " in line and not _PASSED.match(line)]
     return next(chain(filter(_TELLING_REASON.search, reasons), reasons, last), "")
+
+
+def failure_of(call: Observation) -> str:
+    """What a failed call printed about its failure, as Markdown. Empty for any other call."""
+    if was_stopped(call) or not call.get("output"):
+        return ""
+    if "checks" in call:
+        return _detail(call, "failed") if state_of(call) == "failed" else ""
+    lines = call["output"].split("\n")
+    line = error_line(lines, or_last=True) or lines[-1] if call.get("ok") is False else ""
+    return f"`{shorten(one_line(line.replace('`', chr(39))), 240)}`" if line.strip() else ""
+
+
+def as_line(check: Check) -> str:
+    verdict = "gave no clear result" if check.state == "unknown" else check.state
+    since = ", before later edits" if check.outdated else ""
+    command = one_line(check.command).replace("`", "'")
+    return f"`{command}` {verdict}{since}{': ' if check.detail else ''}{check.detail}"

@@ -1,189 +1,220 @@
-"""The digest of one session: everything that its page and its handoff are written from."""
+"""From a session's observations to its facts and turns, going by structure and not by wording."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from memwiki.sessions import cues, work
-from memwiki.sessions.checks import Check, last_checks
-from memwiki.sessions.facts import ABRUPT_ENDINGS, Fact, Section
-from memwiki.sessions.from_agent import agent_facts
-from memwiki.sessions.from_user import (
-    current_turns,
-    goal_turn,
-    is_idle,
-    is_pleasantry,
-    main_sentence,
-    user_facts,
-)
-from memwiki.sessions.prose import sentences
-from memwiki.sessions.requests import read_request
-from memwiki.sessions.statements import statements
+from memwiki.sessions import titles, work
+from memwiki.sessions.checks import last_checks
+from memwiki.sessions.facts import Check, Commit, Exchange, Facts, State
+from memwiki.sessions.requests import own_words
 from memwiki.sessions.timeline import merge
 from memwiki.sessions.turns import Turn, split_turns
-from memwiki.text.cutting import shorten
+from memwiki.text.cutting import blocks, shorten, split_sentences, whole_sentences
+from memwiki.text.prose import plain, sentences
+from memwiki_hooks.commands import simple_commands
 from memwiki_hooks.observation import Observation
+from memwiki_hooks.sanitize import plan_in
 from memwiki_hooks.text import one_line
 
-LONGEST_TITLE = 80
 # Of a very long session, the first and the last turns are read.
-_FIRST_TURNS = 20
-_LAST_TURNS = 130
-_LOOK_UP_CHARACTERS = 1200
-_LAST = 1_000_000  # a place after all others in a turn
+_FIRST_TURNS, _LAST_TURNS = 20, 130
+_SHORT_REPLY, _BARE_REPLY = 100, 30  # characters
+_LONGEST_QUESTION = 300
+_CHOICE = re.compile(r"(?i)\W*(?:\w+ )?\(?([1-9]|[a-d])\)?\W*")
+_LOOKING = frozenset(
+    "cat cd echo find git gh grep head jq ls nl pwd rg sed sort stat tail tree wc which".split()
+)
 
 
-@dataclass(frozen=True)
-class Digest:
-    title: str
+class Digest(NamedTuple):
+    """The part of a session that took place in one repository."""
+
+    facts: Facts
     turns: list[Turn]
-    facts: list[Fact]
-    checks: list[Check]
-    files: list[work.EditedFile]
-    commits: list[str]
-    branch: str
-    commit: str
-    asked: float  # when the last turn that was more than small talk began
-    updated: float
-    ended: bool
-    minor: bool
-    received: list[str]  # the handoffs that this session was given
-
-    @property
-    def outcome(self) -> str:
-        """One sentence on where things stand."""
-        states = (fact for fact in self.facts if fact.section == Section.STATE)
-        best = max(states, key=lambda fact: (len(fact.text) > 40, fact.weight), default=None)
-        return shorten(best.text, 200) if best else ""
+    root: str
 
 
 def digest(observations: Iterable[Observation], root: str) -> Digest | None:
-    """None for a session in which nothing was asked or changed."""
+    """Of the whole session. None if nothing was asked or changed in it."""
     events = merge(observations)
-    turns = split_turns(events)
-    if not any(turn.prompt or turn.edits for turn in turns):
+    return digest_turns(events, split_turns(events), root)
+
+
+def digest_turns(events: list[Observation], turns: list[Turn], root: str) -> Digest | None:
+    """Of some turns. `events` are the whole session's."""
+    standing = [turn for turn in turns if not turn.is_taken_back]
+    if not any(turn.prompt or turn.has_edits for turn in standing):
         return None
-    calls = [event for event in events if event["kind"] == "tool"]
-    checks, files, commits = (
-        last_checks(calls, root),
-        work.edited_files(events, root),
-        work.commits(calls),
-    )
-    read = turns[:_FIRST_TURNS] + turns[_FIRST_TURNS:][-_LAST_TURNS:]
-    read = [turn for index, turn in enumerate(read) if not is_idle(read, index)] or read
-    content = (event for event in events if event["kind"] not in ("start", "end"))
-    # A session that wandered into another repository is still about its own.
-    places = [it["place"] for it in content if "place" in it and it["place"]["root"] == root]
-    boundaries = [it for it in events if it["kind"] in ("start", "prompt", "end")]
-    return Digest(
-        title=_title(events, turns, files),
-        turns=turns,
-        facts=[*_spoken_facts(read), *_recorded_facts(read, calls, checks, files, commits)],
+    last, calls = standing[-1], [call for turn in standing for call in turn.calls]
+    snapshots = [event for event in events if event["kind"] == "snapshot"]
+    files = work.edited_files([*calls, *snapshots], root)
+    commits = work.commits(turns, root)  # taking a turn back undoes no commit
+    pull_requests = work.pull_requests([*calls, *snapshots], root)
+    checks, exchanges = last_checks(standing, root), _exchanges(standing)
+    task_start, plan, question = _task_start(standing, commits), _plan(standing), _question(last)
+    branch, commit = _position(events, root)
+    fallback = titles.from_first_request(exchanges, files)
+    boundaries = [event for event in events if event["kind"] in ("start", "prompt", "end")]
+    received = (path for event in boundaries for path in event.get("received", []))
+    facts = Facts(
+        title=titles.title_of(events, plan, pull_requests, commits, fallback, branch),
+        state=_state(last, question, [check for check in checks if check.turn >= task_start]),
+        branch=branch,
+        commit=commit,
+        asked=last.opening["at"],
+        updated=max(event["at"] for event in (turns[-1].opening, *turns[-1].events)),
+        ended=[event["kind"] for event in boundaries if "subagent" not in event][-1:] == ["end"],
+        minor=not files and _is_throwaway(standing),
+        received=list(dict.fromkeys(received)),
+        exchanges=exchanges,
+        task_start=task_start,
+        question=question,
+        last_words=_last_words(last),
+        recap=_recap(standing),
+        plan=plan,
+        todos=work.open_todos(standing),
+        decisions=[
+            line for turn in standing for text in turn.texts("answer") for line in text.splitlines()
+        ],
+        refusals=list(dict.fromkeys(work.refusals(standing, root))),
         checks=checks,
         files=files,
         commits=commits,
-        branch=places[-1]["branch"] if places else "",
-        commit=places[-1]["commit"] if places else "",
-        asked=next((turn.at for turn in reversed(read) if not is_pleasantry(turn)), turns[0].at),
-        updated=max([turns[-1].at, *(event["at"] for event in turns[-1].events)]),
-        ended=[it["kind"] for it in boundaries if "subagent" not in it][-1:] == ["end"],
-        minor=not (files or commits) and _is_look_up(read),
-        received=list(dict.fromkeys(path for it in boundaries for path in it.get("received", []))),
+        is_pushed=work.is_pushed(calls, root),
+        pull_requests=pull_requests,
+    )
+    return Digest(facts, turns, root)
+
+
+def _exchanges(turns: list[Turn]) -> list[Exchange]:
+    answers_before = ["", *(turn.answer for turn in turns)]
+    pairs = list(zip(turns, answers_before, strict=False))
+    return [
+        Exchange(
+            turn.number,
+            turn.opening["at"],
+            request := own_words(turn.prompt),
+            _replied_to(request, before),
+            turn.answer,
+            turn.has_edits,
+        )
+        for turn, before in pairs[:_FIRST_TURNS] + pairs[_FIRST_TURNS:][-_LAST_TURNS:]
+    ]
+
+
+def _replied_to(request: str, answer: str) -> str:
+    """What a short request refers to: an item of the answer before it, or that answer's end."""
+    if not (answer and request) or len(request) > _SHORT_REPLY or request.endswith("?"):
+        return ""
+    if choice := _CHOICE.fullmatch(request):
+        item = rf"(?im)^[\s#*(-]*(?:option )?{choice[1]}\**[.):]+\**\s+(.+)"
+        if options := re.findall(item, answer):
+            return shorten(plain(options[-1]), _LONGEST_QUESTION)
+    closing = _closing(answer)
+    # Some agents offer without asking: "If you want, I can…".
+    is_offer = len(request) <= _BARE_REPLY and re.search(r"\bI(?: can| could|['’]ll)\b", closing)
+    return closing if closing.endswith(("?", "？")) or is_offer else ""
+
+
+def _closing(answer: str) -> str:
+    """Its last sentence, with the one before if it is too short to stand alone."""
+    said = sentences("\n\n".join(blocks(answer)[-2:]))
+    count = 2 if len("".join(said[-1:])) < 45 else 1
+    return shorten(" ".join(said[-count:]), _LONGEST_QUESTION) if said else ""
+
+
+def _question(turn: Turn) -> str:
+    """The questions in the last paragraph of a turn's answer."""
+    paragraph = "".join(blocks(turn.answer)[-1:]) if turn.ending == "reply" else ""
+    said = sentences(paragraph)
+    if said and said[-1].endswith(("?", "？")) and sum(text[-1] in "?？" for text in said) == 1:
+        return _closing(turn.answer)
+    is_list = paragraph.count("\n") > 5
+    asked = [sentence for sentence in said if sentence.endswith(("?", "？")) and not is_list]
+    return whole_sentences(asked, 2 * _LONGEST_QUESTION)
+
+
+def _task_start(turns: list[Turn], commits: list[Commit]) -> int:
+    """After a commit, the next turn that edits or has a request of its own begins a task."""
+    start, is_finished = turns[0].number, False
+    committing = {commit.turn for commit in commits}
+    for turn in turns:
+        if is_finished and (turn.has_edits or len(turn.prompt) > _BARE_REPLY * 2):
+            start, is_finished = turn.number, False
+        is_finished |= turn.number in committing
+    return start
+
+
+def _state(last: Turn, question: str, checks: list[Check]) -> State:
+    if last.ending != "reply":
+        return (
+            "interrupted"
+            if last.ending == "interrupt"
+            else "error"
+            if last.ending
+            else "unfinished"
+        )
+    if any(check.state == "failed" and not check.outdated for check in checks):
+        return "failing"
+    return "waiting" if question else "done"
+
+
+def _last_words(turn: Turn) -> str:
+    said = turn.texts("error") if turn.ending == "error" else turn.notes
+    if turn.ending == "reply" or not said:
+        return ""
+    return whole_sentences(split_sentences(plain(one_line(said[-1]))), 500) or shorten(
+        one_line(said[-1])
     )
 
 
-def _spoken_facts(turns: list[Turn]) -> Iterator[Fact]:
-    recency = [0.65 + 0.35 * (index + 1) / len(turns) for index in range(len(turns))]
-    yield from user_facts(turns, recency)
-    yield from agent_facts(turns, recency, current_turns(turns))
+def _recap(turns: list[Turn]) -> str:
+    """Only one that no work has followed: after that, its "next" may well be done."""
+    for turn in reversed(turns[-3:]):
+        if recaps := turn.texts("recap"):
+            return one_line(recaps[-1])
+        if turn.has_edits or not all(map(_only_looks, turn.calls)):
+            break
+    return ""
 
 
-def _recorded_facts(
-    turns: list[Turn],
-    calls: list[Observation],
-    checks: list[Check],
-    files: list[work.EditedFile],
-    commits: list[str],
-) -> Iterator[Fact]:
-    if ending := _abrupt_ending(turns[-1]):
-        yield Fact(Section.STATE, ending, 14, len(turns), _LAST)
-    # Agents abandon a list without closing its items.
-    working = [turn for turn in turns if turn.edits or any("todos" in it for it in turn.calls)]
-    is_kept_up = any("todos" in call for turn in working[-3:] for call in turn.calls)
-    for place, todo in enumerate(work.open_todos(calls) if is_kept_up else []):
-        started = " (in progress)" if todo["status"] == "in_progress" else ""
-        text = f"Todo: {one_line(todo['text'])}{started}"
-        yield Fact(Section.NEXT, text, 10 / (1 + place / 5), len(turns), place)
-    for place, check in enumerate(checks):
-        weight = (12 if check.state == "failed" else 9) / (
-            1 + place * (1.5 if check.outdated else 0.5)
-        )
-        yield Fact(Section.CHECKS, describe_check(check), weight * (place < 6), place=place)
-    for place, file in enumerate(files):
-        weight = (7 + min(file.edits, 4)) / (1 + place / 4)
-        yield Fact(Section.FILES, _code(file.path), weight, place=place)
-    if branch := work.new_branch(calls):
-        yield Fact(Section.COMMITS, f"Created branch `{branch}`", 7, turn=-1)
-    for age, commit in enumerate(reversed(commits)):
-        name, _, subject = commit.partition(" ")
-        yield Fact(
-            Section.COMMITS, f"`{name}` {shorten(subject, 100)}", 9 / (1 + age / 4), place=-age
-        )
+def _plan(turns: list[Turn]) -> str:
+    plans = [text for turn in turns for text in (plan_in(turn.prompt), *turn.texts("plan")) if text]
+    return "".join(plans[-1:])
 
 
-def describe_check(check: Check) -> str:
-    verdict = "gave no clear result" if check.state == "unknown" else check.state
-    since = ", before later edits" if check.outdated else ""
-    return f"{_code(check.command)} {verdict}{since}{': ' if check.detail else ''}{check.detail}"
+def _position(events: list[Observation], root: str) -> tuple[str, str]:
+    """The last branch and commit. A hook saw both, and a transcript names only the branch."""
+    branch = commit = named = ""
+    for event in events:
+        place = event.get("place")
+        if place and place["root"] == root and event["kind"] not in ("start", "end"):
+            if place["commit"]:
+                branch, commit = place["branch"], place["commit"]
+            elif place["branch"] != named and not commit:  # Codex repeats the branch it began on
+                branch = named = place["branch"]
+        if "branch" in event and work.is_commit(event, root) and not commit:
+            branch = event["branch"]
+    return branch, commit
 
 
-def _code(text: str) -> str:
-    return "`" + one_line(text).replace("`", "'") + "`"
-
-
-def _abrupt_ending(turn: Turn) -> str:
-    errors = turn.texts("error")[-1:] if turn.ending == "error" else []
-    return (
-        f"{ABRUPT_ENDINGS.get(turn.ending, '')} {shorten(one_line(''.join(errors)), 160)}".strip()
-    )
-
-
-def _is_look_up(turns: list[Turn]) -> bool:
-    """A quick question, which must not take the place of real work."""
-    asked = [cues.normalise(read_request(turn.prompt).text) for turn in turns]
+def _is_throwaway(turns: list[Turn]) -> bool:
+    """For a session that edited no file: a one-shot, a quick question or a look around."""
     calls = [call for turn in turns for call in turn.calls]
-    said = "\n\n".join(reply for turn in turns for reply in turn.replies)
-    is_short = len(turns) <= 2 and len(calls) < 8 and len(said) < _LOOK_UP_CHARACTERS
-    asks_for_work = any(
-        len(text) > 200
-        or (cues.WORK.search(cues.NOT_WORK.sub("", text)) and not cues.QUESTION.match(text))
-        for text in asked
-    )
-    has_plans = any("todos" in call or call.get("action") == "plan" for call in calls)
-    leads_on = any(it.section in (Section.NEXT, Section.DEAD_ENDS) for it in statements(said))
-    return is_short and not (asks_for_work or has_plans or (leads_on and calls))
+    if len(turns) > 2 or any("todos" in call or call.get("action") == "plan" for call in calls):
+        return False
+    if len(turns) == 1 and "headless" in turns[0].opening and len(calls) < 8:
+        return True
+    is_answered = all(turn.ending == "reply" or turn.prompt.endswith("?") for turn in turns[:1])
+    said = sum(len(turn.answer) for turn in turns)
+    is_brief = all(len(turn.prompt) <= 200 for turn in turns) and said < 1200
+    is_question = len(turns) == 1 and not calls and turns[0].prompt.endswith("?")
+    only_looks = len(calls) < 8 and all(map(_only_looks, calls))
+    return is_answered and (is_question or (is_brief and only_looks))
 
 
-def _title(events: list[Observation], turns: list[Turn], files: list[work.EditedFile]) -> str:
-    given = [event["text"] for event in events if event["kind"] == "title" and event.get("text")]
-    if given:
-        return shorten(one_line(given[-1]), LONGEST_TITLE)
-    goal = goal_turn(turns)
-    request = read_request("" if goal is None else turns[goal].prompt)
-    main = main_sentence(request)
-    # "Here is the error: … Can you fix it?"
-    is_vague = request.sentences and read_request(request.sentences[main]).topic_words < 4
-    if request.pasted and (is_vague or not request.names_task):
-        text = request.pasted.strip("“”")
-    elif request.sentences:
-        is_terse = read_request(request.sentences[main]).topic_words < 3  # "Make it stream."
-        text = request.sentences[main - 1 if main and is_terse else main]
-    elif said := [it for turn in turns for reply in turn.replies for it in sentences(reply)]:
-        text = said[0].text
-    else:
-        text = f"Work on {files[0].path}" if files else one_line(turns[0].prompt)
-    if len(text) > LONGEST_TITLE and (asks := cues.REQUEST.search(cues.normalise(text))):
-        text = text[asks.start() :] if len(text) - asks.start() > 30 else text
-    while (shorter := cues.COURTESY.sub("", text)) != text and len(shorter) > 10:
-        text = shorter
-    text = shorten(text.replace("`", ""), LONGEST_TITLE).rstrip(".:")
-    return (text[0].upper() + text[1:] if text.partition(" ")[0].isalpha() else text) or "Untitled"
+def _only_looks(call: Observation) -> bool:
+    programs = {words[0] for words in simple_commands(call.get("command", ""))}
+    changes_git = not {"commits", "messages", "pushed", "pull_request"}.isdisjoint(call)
+    return ("checks" in call or programs <= _LOOKING) and not changes_git

@@ -1,40 +1,74 @@
-"""The candidate statements of a handoff."""
+"""What a ledger shows for certain. Every text in here was typed, said or printed in the session."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from typing import Literal
 
+from msgspec import Struct
 
-class Section(StrEnum):
-    """In the order of the page. Each value is its heading."""
-
-    GOAL = "Goal"
-    CURRENT = "Current request"
-    CONSTRAINTS = "Constraints"
-    STATE = "Where things stand"
-    NEXT = "Next steps"
-    QUESTIONS = "Open questions"
-    DECISIONS = "Decisions"
-    DEAD_ENDS = "Dead ends"
-    CHECKS = "Checks"
-    FILES = "Files"
-    COMMITS = "Commits"
-    STORY = "Earlier in the session"
+State = Literal["done", "waiting", "interrupted", "error", "unfinished", "failing"]
+Result = Literal["passed", "failed", "unknown"]
 
 
-# What a handoff says of a last turn that has no reply, by the turn's ending.
-ABRUPT_ENDINGS = {
-    "error": "The last turn ended with an error from the model's service.",
-    "interrupt": "The user interrupted the last turn.",
-    "": "The last turn had not finished when this was recorded.",
-}
+class Check(Struct, frozen=True):
+    """The last run of a test, lint or build."""
 
-
-@dataclass(frozen=True)
-class Fact:
-    section: Section
-    text: str
-    weight: float  # about 10 for what must be there, and 1 for what is barely worth its bytes
+    command: str
+    state: Result
+    detail: str
+    outdated: bool  # files were edited after it ran
     turn: int = 0
-    place: int = 0  # within the turn
-    quoted: bool = False  # the user's own words
-    leads: bool = False  # the main sentence of a prompt, or the first of its answer
+
+
+class Commit(Struct, frozen=True):
+    hash: str  # empty if git was told to be quiet
+    subject: str
+    body: str
+    turn: int
+
+
+class PullRequest(Struct, frozen=True):
+    url: str
+    title: str
+    body: str
+
+
+class EditedFile(Struct, frozen=True):
+    path: str  # relative to the project's root, if it lies below it
+    checksum: str
+    is_committed: bool  # a commit followed its last edit
+
+
+class Exchange(Struct, frozen=True, omit_defaults=True):
+    """One turn: what the user said, and what the agent answered."""
+
+    turn: int
+    at: float
+    request: str  # in the user's words, with each paste reduced to a mention
+    replies_to: str = ""  # the end of the answer before, if the request makes no sense without it
+    answer: str = ""
+    has_edits: bool = False
+
+
+class Facts(Struct, frozen=True, kw_only=True):
+    title: str
+    state: State
+    branch: str
+    commit: str
+    asked: float  # when the last turn began
+    updated: float
+    ended: bool
+    minor: bool  # it did too little to displace real work
+    received: list[str]  # the handoffs that it was given
+    exchanges: list[Exchange]
+    task_start: int  # the turn with which the current task began. A commit ends a task
+    question: str  # with which the last answer closes
+    last_words: str  # of a turn without an answer: the service's error, or what the agent was at
+    recap: str  # the client's own, unless work has gone on since
+    plan: str
+    todos: list[str]  # the open ones
+    decisions: list[str]  # questions that the agent asked in a form, each with the user's answer
+    refusals: list[str]  # what the user refused or had undone
+    checks: list[Check]
+    files: list[EditedFile]
+    commits: list[Commit]
+    is_pushed: bool  # a push followed the last commit
+    pull_requests: list[PullRequest]

@@ -1,28 +1,26 @@
 """A model's summary of one state of a session. It is a source file, so it is paid for once."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from enum import StrEnum
 from typing import Self
 
-from memwiki.sessions.digest import LONGEST_TITLE, Digest
-from memwiki.sessions.facts import Fact, Section
-from memwiki.text.cutting import shorten
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.records import Record, add_record, read_fields
 from memwiki.wiki.render import render
 from memwiki_hooks.text import clean, one_line
 
-_WEIGHT = 12.0
-# The user's own words stay beside the model's, and the record's lists are never the model's.
-_ADDED_TO = (Section.CONSTRAINTS,)
-_REPLACED = (
-    Section.GOAL,
-    Section.STATE,
-    Section.NEXT,
-    Section.QUESTIONS,
-    Section.DECISIONS,
-    Section.DEAD_ENDS,
-)
+
+class Section(StrEnum):
+    """What a model may say of a session. Each value is a heading of the handoff."""
+
+    GOAL = "Goal"
+    CONSTRAINTS = "Constraints"
+    STATE = "Where things stand"
+    NEXT = "Next steps"
+    QUESTIONS = "Open questions"
+    DECISIONS = "Decisions"
+    DEAD_ENDS = "Dead ends"
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Summary:
             model=_text(fields.get("model")),
             title=_text(fields.get("title")),
             text=_text(fields.get("text")),
-            lines={section: _texts(lines.get(section)) for section in _REPLACED + _ADDED_TO},
+            lines={section: _texts(lines.get(section)) for section in Section},
             entities=_texts(fields.get("entities")),
             related=_texts(fields.get("related")),
         )
@@ -61,20 +59,6 @@ class Summary:
         """`discarded` says why proposals of the same reply were not recorded."""
         wiki = catalog.home.wiki
         catalog.update([add_record(wiki, record, summary=asdict(self), discarded=discarded)])
-
-    def laid_over(self, digest: Digest) -> Digest:
-        """A section for which the model has nothing keeps what the rules found."""
-        last = len(digest.turns)
-        said = [
-            # Each in a turn of its own, which keeps it on a line of its own.
-            Fact(section, line, _WEIGHT / (1 + place / 8), last + 1 + place)
-            for section, lines in self.lines.items()
-            for place, line in enumerate(lines)
-        ]
-        replaced = {section for section in _REPLACED if self.lines.get(section)}
-        kept = [fact for fact in digest.facts if fact.section not in replaced]
-        title = shorten(self.title.replace("`", ""), LONGEST_TITLE) or digest.title
-        return replace(digest, title=title, facts=[*said, *kept])
 
     def added_to(self, content: str, page: str, catalog: Catalog) -> str:
         """A session page's content, with this summary before its first section."""

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable
 from memwiki_hooks.observation import Observation
 
 _PROMPT_PREFIX = 80  # a transcript may append to a prompt, for an image or a file
+_ANSWER_PREFIX = 2000  # an earlier memwiki kept less of a long answer
 
 
 def merge(observations: Iterable[Observation]) -> list[Observation]:
@@ -73,7 +74,7 @@ def _identity(event: Observation) -> Hashable:
     if kind == "tool":
         return event.get("call") or event["id"]
     if kind in ("note", "reply", "report"):
-        return "said", text
+        return "said", text[:_ANSWER_PREFIX]
     return kind, text[:_PROMPT_PREFIX] if kind == "prompt" else ""
 
 
@@ -86,6 +87,8 @@ def _joined(earlier: Observation, later: Observation) -> Observation:
 def _as_hooked(hook: Observation, row: Observation) -> Observation:
     joined = _joined(hook, row)
     joined.update({"kind": hook["kind"], "at": hook["at"]})
+    if "place" in hook:
+        joined["place"] = hook["place"]
     if hook.get("ok") is False:
         joined["ok"] = False
     if hook.get("files"):

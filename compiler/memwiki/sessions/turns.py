@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from memwiki_hooks.observation import Observation
+from memwiki_hooks.observation import Observation, Place
 
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _OF_A_TURN = ("tool", "note", "reply", "interrupt", "error", "report", "compaction", "recap")
@@ -12,69 +12,121 @@ _OF_A_TURN = ("tool", "note", "reply", "interrupt", "error", "report", "compacti
 
 @dataclass
 class Turn:
-    prompt: str
-    at: float
-    interjected: bool = False  # the user stopped the agent, or spoke while it worked
+    opening: Observation  # the prompt, or the first event if none was seen
+    place: Place | None  # where its work was done
+    number: int = 0
     events: list[Observation] = field(default_factory=list)
+    is_taken_back: bool = False
+    # The rest follows from the events, once all are there.
     notes: list[str] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)  # a background task can cause a second one
-    edits: bool = False
     ending: str = ""  # `reply`, `interrupt` or `error`; empty while the turn goes on
+
+    @property
+    def prompt(self) -> str:
+        return self.opening.get("text", "") if self.opening["kind"] == "prompt" else ""
 
     @property
     def calls(self) -> list[Observation]:
         return [event for event in self.events if event["kind"] == "tool"]
+
+    @property
+    def answer(self) -> str:
+        """A further reply answers a background task's notice, and often only notes it."""
+        return max(reversed(self.replies), key=lambda reply: min(len(reply), 40), default="")
+
+    @property
+    def has_edits(self) -> bool:
+        return any(map(is_edit, self.events))
 
     def texts(self, kind: str) -> list[str]:
         """The texts of the events of this kind, or of the tool calls with this action."""
         found = (event for event in self.events if kind in (event["kind"], event.get("action")))
         return [event["text"] for event in found if event.get("text") and event.get("ok", True)]
 
-    def add(self, event: Observation) -> None:
-        kind, text = event["kind"], event.get("text", "")
-        if kind == "compaction" and text:
-            event = {**event, "text": self._take_back_summary(text)}
-        self.events.append(event)
-        if kind == "note" and text:
-            self.notes.append(text)
-        elif kind == "reply" and text and text not in self.replies:
-            self.replies.append(text)
-        if kind in ("reply", "interrupt", "error"):
-            self.ending = kind
-        elif kind in ("note", "tool") and "subagent" not in event and self.ending == "reply":
-            self.ending = ""
-        if event.get("action") == "edit" and event.get("ok", True):
-            self.edits |= not all("/.claude/plans/" in path for path in event.get("files", [""]))
 
-    def _take_back_summary(self, text: str) -> str:
-        """Codex has its model write the summary as a message, then repeats it under a preface."""
-        for said in (self.replies, self.notes):
-            if said and text.endswith(said[-1]):
-                summary = said[-1]
-                self.events = [event for event in self.events if event.get("text") != summary]
-                self.notes = [note for note in self.notes if note != summary]
-                self.replies = [reply for reply in self.replies if reply != summary]
-                return summary
-        return text
+def is_edit(event: Observation) -> bool:
+    if event.get("action") != "edit" or not event.get("ok", True):
+        return False
+    return not all("/.claude/plans/" in path for path in event.get("files", [""]))
 
 
 def split_turns(events: Iterable[Observation]) -> list[Turn]:
+    """Numbered from 1, with those that the user took back among them."""
     turns: list[Turn] = []
+    place, has_worked = None, False
     for event in events:
+        place = event.get("place", place)
         if event["kind"] == "prompt" and "subagent" not in event:
-            turns.append(Turn(event.get("text", ""), event["at"]))
+            _take_back_after(turns, event.get("follows", ""))
+            turns.append(Turn(event, place))
+            has_worked = False
+        elif event["kind"] == "rewind":
+            _rewind(turns, event)
         elif event["kind"] in _OF_A_TURN:
-            if not turns:
-                turns.append(Turn("", event["at"]))
-            is_childs_reply = "subagent" in event and event["kind"] != "tool"
-            turns[-1].add({**event, "kind": "report"} if is_childs_reply else event)
+            turns = turns or [Turn(event, place)]
+            _add(turns[-1], event)
+            if (
+                not has_worked
+                and "subagent" not in event
+                and (is_edit(event) or "commits" in event)
+            ):
+                turns[-1].place, has_worked = place, True
+    for turn in turns:
+        _read_speech(turn)
     turns = [turn for turn in turns if turn.calls or turn.notes or turn.replies or _is_typed(turn)]
     marks_replies = any(turn.replies for turn in turns)
-    for turn, following in zip(turns, [*turns[1:], None], strict=False):
-        _promote_last_note(turn, is_over=following is not None or not marks_replies)
-        if following:
-            following.interjected = turn.ending in ("", "interrupt") and bool(turn.events)
+    for number, turn in enumerate(turns, 1):
+        turn.number = number
+        _promote_last_note(turn, is_over=turn is not turns[-1] or not marks_replies)
     return turns
+
+
+def _add(turn: Turn, event: Observation) -> None:
+    if "subagent" in event and event["kind"] != "tool":
+        event = {**event, "kind": "report"}
+    elif event["kind"] == "compaction" and (text := event.get("text")):
+        # Codex has its model write the summary as a message, then repeats it under a preface.
+        said = (said.get("text", "") for said in turn.events if said["kind"] in ("note", "reply"))
+        if (summary := "".join(list(said)[-1:])) and text.endswith(summary):
+            turn.events = [other for other in turn.events if other.get("text") != summary]
+            event = {**event, "text": summary}
+    turn.events.append(event)
+
+
+def _read_speech(turn: Turn) -> None:
+    for event in turn.events:
+        kind, text = event["kind"], event.get("text", "")
+        if kind == "note" and text:
+            turn.notes.append(text)
+        elif kind == "reply" and text and text not in turn.replies:
+            turn.replies.append(text)
+        if kind in ("reply", "interrupt", "error"):
+            turn.ending = kind
+        elif event.get("interrupted") or event.get("refused"):
+            turn.ending = "interrupt"
+        elif kind in ("note", "tool") and "subagent" not in event and turn.ending != "error":
+            turn.ending = ""
+
+
+def _take_back_after(turns: list[Turn], node: str) -> None:
+    """Where a transcript is a tree, a prompt that branches off earlier abandons the rest."""
+    for at in reversed(range(len(turns))) if node else ():
+        turn = turns[at]
+        is_sibling = turn.opening.get("follows") == node
+        if is_sibling or any(event.get("node") == node for event in (turn.opening, *turn.events)):
+            for abandoned in turns[at if is_sibling else at + 1 :]:
+                abandoned.is_taken_back = True
+            return
+
+
+def _rewind(turns: list[Turn], rewind: Observation) -> None:
+    standing = [turn for turn in turns if not turn.is_taken_back]
+    nodes = [turn.opening.get("node") for turn in standing]
+    node = rewind.get("follows", "")
+    start = nodes.index(node) if node in nodes else max(len(standing) - rewind.get("turns", 0), 0)
+    for turn in standing[start:]:
+        turn.is_taken_back = True
 
 
 def _is_typed(turn: Turn) -> bool:

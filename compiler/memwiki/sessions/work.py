@@ -1,41 +1,38 @@
-"""What a session's tool calls left behind: files, commits and a todo list."""
+"""What a session's tool calls left behind: files, commits, pull requests and a to-do list."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
+from memwiki.sessions.facts import Commit, EditedFile, PullRequest
+from memwiki.sessions.requests import heading_of, own_words
+from memwiki.sessions.turns import Turn, is_edit
+from memwiki.text.cutting import shorten
 from memwiki_hooks.observation import Observation, Todo
+from memwiki_hooks.sanitize import plan_in
+from memwiki_hooks.text import one_line
 
-_SCRATCH = re.compile(r"/\.(?:claude|codex|git)/|\A/(?:private/)?(?:tmp|var/folders)/")
+_SCRATCH = re.compile(r"/\.(?:claude|codex|git)/|\A/(?:private/)?(?:tmp|var/folders)/|\A\.git/")
 _FINISHED = ("completed", "done", "deleted", "cancelled")
-_BRANCH = re.compile(r"\bgit (?:checkout -b|switch (?:-c|--create)) ([\w./-]+)")
-_CHORE = re.compile(r"\bg(?:it|h) (commit|push|rebase|pr(?= create))\b")
-_UNDO = re.compile(
-    r"\bgit (?:revert|restore(?! --staged)|reset --hard|checkout(?: HEAD)? (?:--|\.))"
-)
-
-
-@dataclass(frozen=True)
-class EditedFile:
-    path: str  # relative to the project's root, if it lies below it
-    edits: int
-    checksum: str
+_REVERT = re.compile(r"\bgit revert (?!--)[^\n|;&]*")
+_RESTORE = re.compile(r"\bgit (?:restore(?! --staged)|checkout(?: HEAD)? --) [^\n|;&]*")
+_TRAILERS = re.compile(r"(?:\n+(?:[A-Z][\w-]+-(?i:by|checkpoint): .*|🤖 Generated with .*))+\s*\Z")
 
 
 def edited_files(events: Iterable[Observation], root: str) -> list[EditedFile]:
     """The most recently edited first."""
-    counts: Counter[str] = Counter()
+    commits_before: dict[str, int] = {}
     checksums: dict[str, str] = {}
+    commits = 0
     for event in events:
         checksums |= event.get("checksums", {})
-        if event.get("action") == "edit" and event.get("ok", True):
-            for path in event.get("files", []):
-                counts[path] = counts.pop(path, 0) + 1
+        commits += is_commit(event, root)
+        for path in event.get("files", []) if is_edit(event) else ():
+            commits_before.pop(path, None)
+            commits_before[path] = commits
     return [
-        EditedFile(shown, edits, checksums.get(path, ""))
-        for path, edits in reversed(counts.items())
-        if not _SCRATCH.search(shown := relative_to(root, path)) and not shown.startswith(".git/")
+        EditedFile(shown, checksums.get(path, ""), is_committed=before < commits)
+        for path, before in reversed(commits_before.items())
+        if not _SCRATCH.search(shown := relative_to(root, path))
     ]
 
 
@@ -45,39 +42,122 @@ def relative_to(root: str, path: str) -> str:
     return path
 
 
-def commits(calls: Iterable[Observation]) -> list[str]:
-    """Each as `<short hash> <subject>`, oldest first. An amended commit replaces the one before."""
-    made: list[str] = []
+def is_commit(call: Observation, root: str) -> bool:
+    """Whether the call made a commit in this repository."""
+    return ("commits" in call or "messages" in call) and _is_here(call, root)
+
+
+def _is_here(call: Observation, root: str) -> bool:
+    folder = call.get("folder", root)
+    return f"{folder}/".startswith(f"{root}/") or f"{root}/".startswith(f"{folder}/")
+
+
+def commits_of(call: Observation, turn: int = 0) -> list[Commit]:
+    messages = [_TRAILERS.sub("", message).partition("\n") for message in call.get("messages", [])]
+    bodies = {one_line(subject): body.strip() for subject, _, body in messages}
+    receipts = [receipt.partition(" ")[::2] for receipt in call.get("commits", [])]
+    if not receipts:
+        head = call["place"]["commit"][:7] if "place" in call and len(bodies) == 1 else ""
+        receipts = [(head, subject) for subject in bodies]
+    return [Commit(name, subject, bodies.get(subject, ""), turn) for name, subject in receipts]
+
+
+def commits(turns: Iterable[Turn], root: str) -> list[Commit]:
+    """Oldest first. An amended commit replaces the one before."""
+    made: list[Commit] = []
+    for turn in turns:
+        for call in (call for call in turn.calls if is_commit(call, root)):
+            kept = len(made) - ("--amend" in call.get("command", ""))
+            made[max(kept, 0) :] = commits_of(call, turn.number)
+    return list({commit.subject: commit for commit in made}.values())
+
+
+def is_pushed(calls: Iterable[Observation], root: str) -> bool:
+    """Whether a push or a new pull request followed the last commit."""
+    pushed = False
     for call in calls:
-        if "commits" in call:
-            made[len(made) - ("--amend" in call.get("command", "")) :] = call["commits"]
-    return list(dict.fromkeys(made))
+        is_sent = "pushed" in call or (
+            "pull_request" in call and "pr create" in call.get("command", "")
+        )
+        pushed = is_sent or (pushed and not is_commit(call, root))
+    return pushed
 
 
-def new_branch(calls: Iterable[Observation]) -> str:
-    """The last branch that the session created."""
-    commands = (call["command"] for call in calls if "command" in call and call.get("ok", True))
-    names = [name for command in commands if "git" in command for name in _BRANCH.findall(command)]
-    return names[-1] if names else ""
+def pull_requests(events: Iterable[Observation], root: str) -> list[PullRequest]:
+    """A later edit changes the one of its address, or else the last."""
+    known: dict[str, PullRequest] = {}
+    for event in (event for event in events if "pull_request" in event and _is_here(event, root)):
+        seen = event["pull_request"]
+        is_edit = "pr edit" in event.get("command", "")
+        url = seen["url"] or (next(reversed(known), "") if is_edit else "")
+        earlier = known.get(url) or known.pop("", None) or PullRequest("", "", "")
+        body = _TRAILERS.sub("", seen["body"]) or earlier.body
+        known[url] = PullRequest(url, seen["title"] or earlier.title, body)
+    return list(known.values())
 
 
-def chores(calls: Iterable[Observation]) -> set[str]:
-    """Which of `commit`, `push`, `rebase` and `pr` these calls did."""
-    commands = (call["command"] for call in calls if "command" in call and call.get("ok", True))
-    return {name for command in commands for name in _CHORE.findall(command)}
-
-
-def open_todos(calls: Iterable[Observation]) -> list[Todo]:
+def open_todos(turns: list[Turn]) -> list[str]:
+    """None of a list that the agent has left alone for three turns of work."""
+    working = [
+        turn for turn in turns if turn.has_edits or any("todos" in call for call in turn.calls)
+    ]
+    if not any("todos" in call for turn in working[-3:] for call in turn.calls):
+        return []
     todos: dict[str, Todo] = {}
-    for call in calls:
-        if "todos" in call and call.get("ok", True):
+    for call in (call for turn in turns for call in turn.calls):
+        if "todos" in call and call.get("ok", True) and "subagent" not in call:
             todos = {} if call.get("action") == "todos" else todos
             for todo in call["todos"]:
                 known = todos.get(todo["id"], todo)
                 text, status = todo["text"] or known["text"], todo["status"] or known["status"]
                 todos[todo["id"]] = {"id": todo["id"], "text": text, "status": status}
-    return [todo for todo in todos.values() if todo["text"] and todo["status"] not in _FINISHED]
+    return [
+        one_line(todo["text"]) + (" (in progress)" if todo["status"] == "in_progress" else "")
+        for todo in todos.values()
+        if todo["text"] and todo["status"] not in _FINISHED
+    ]
 
 
-def undoes_edits(call: Observation) -> bool:
-    return call.get("ok", True) and bool(_UNDO.search(call.get("command", "")))
+def refusals(turns: list[Turn], root: str) -> Iterator[str]:
+    """Plans and calls that the user refused, and the session's own work that git undid."""
+    edited: set[str] = set()
+    plans = (text for turn in turns for text in (plan_in(turn.prompt), *turn.texts("plan")))
+    approved = {"", *map(heading_of, plans)}
+    for turn, following in zip(turns, [*turns[1:], None], strict=False):
+        for call in turn.calls:
+            edited.update(
+                path.rpartition("/")[2] for path in call.get("files", []) if is_edit(call)
+            )
+            if "refused" in call and call.get("action") in ("plan", "run", "edit"):
+                has_reason = following and following.opening.get("source") == "refusal"
+                reason = (
+                    f": “{shorten(own_words(following.prompt), 200)}”"
+                    if following and has_reason
+                    else "."
+                )
+                # Without a reason it may only have been a pause, as for a plan that was then approved.
+                if has_reason or (
+                    call["action"] == "plan" and heading_of(call.get("text", "")) not in approved
+                ):
+                    yield f"The user refused {_name_of(call, root)}{reason}"
+            elif (undoing := undoing_in(call)) and (
+                "git revert" in undoing or any(map(undoing.count, edited))
+            ):
+                asked = f", asked “{shorten(own_words(turn.prompt), 120)}”" if turn.prompt else ""
+                yield f"The agent ran `{shorten(undoing.replace(f'{root}/', ''), 100)}`{asked}."
+
+
+def undoing_in(call: Observation) -> str:
+    """The part of a command that takes changes back."""
+    command = call.get("command", "") if call.get("ok", True) else ""
+    found = "git re" in command and _REVERT.search(command)
+    found = found or ("git " in command and _RESTORE.search(command))
+    return found[0].strip() if found else ""
+
+
+def _name_of(call: Observation, root: str) -> str:
+    if call["action"] == "plan":
+        return f"the plan “{heading_of(call['text'])}”" if call.get("text") else "a plan"
+    if call["action"] == "edit":
+        return f"an edit of `{relative_to(root, ''.join(call.get('files', [])[:1]))}`"
+    return "`" + shorten(one_line(call.get("command", "")).replace("`", "'"), 100) + "`"

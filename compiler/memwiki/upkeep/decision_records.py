@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from memwiki.sessions.prose import plain
 from memwiki.text.cutting import shorten
+from memwiki.text.prose import plain
 from memwiki.text.terms import slug
 from memwiki.upkeep.documents import Document
 from memwiki_hooks.files import tag

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from memwiki.sessions import cues
-from memwiki.sessions.prose import plain, sentences
 from memwiki.text import sections
 from memwiki.text.cutting import shorten
+from memwiki.text.prose import plain, sentences
+from memwiki.upkeep import cues
 from memwiki.wiki.pages import Page, parse_page
 from memwiki_hooks.files import read_regular
 from memwiki_hooks.text import decode
@@ -66,7 +66,7 @@ class Document:
 
     @cached_property
     def statements(self) -> list[str]:
-        return [sentence.text for sentence in sentences(_WRAPPED.sub(r"\1 ", self.page.body))]
+        return sentences(_WRAPPED.sub(r"\1 ", self.page.body))
 
     def opening(self, limit: int) -> str:
         """As many of its first sentences as fit."""

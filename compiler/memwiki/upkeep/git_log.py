@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from memwiki.sessions import cues
-from memwiki.sessions.prose import split
-from memwiki.text.cutting import shorten
+from memwiki.text.cutting import shorten, split_sentences
 from memwiki.text.terms import STOP_WORDS
+from memwiki.upkeep import cues
 from memwiki_hooks.git import git
 from memwiki_hooks.text import one_line
 
@@ -118,7 +117,9 @@ def reverts(
 def _sentences(commit: Commit, redact: Callable[[str], str]) -> list[str]:
     paragraphs = re.split(r"\n\s*(?:\n|[-*] )", redact(commit.body))[:6]
     prose = (one_line(it) for it in paragraphs if not re.match(r"\s*[\w-]+-(?:by|id):", it, re.I))
-    return [shorten(sentence, 260) for paragraph in prose for sentence in split(paragraph)]
+    return [
+        shorten(sentence, 260) for paragraph in prose for sentence in split_sentences(paragraph)
+    ]
 
 
 def _period(name: str, group: list[Commit], redact: Callable[[str], str]) -> Period:

@@ -100,7 +100,7 @@ def _telling_part(kind: str, page: Page) -> str:
     """The compiler's own pages open with a byline, which every list shows anyway."""
     if kind not in ("handoff", "session") or not page.is_generated:
         return page.body
-    telling = ("Where things stand", "Next steps", "Current request", "Goal")
+    telling = ("Last answer", "Where things stand", "Current task", "Current request", "Goal")
     text = current_text(page)
     sections = excerpt(text, telling) if kind == "handoff" else {}
     return next(iter(sections.values()), "") or text.partition("\n## ")[2].partition("\n")[2]

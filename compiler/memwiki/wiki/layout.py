@@ -11,6 +11,7 @@ from memwiki.wiki.kinds import KIND_OF_FILE, KIND_OF_FOLDER
 PROJECTS = "projects"
 GLOBAL = "global"
 PROJECT_RECORD = "project.json"
+FACTS = "sessions/facts"
 LATEST_HANDOFF = "handoffs/latest.md"
 
 _NAMED_AFTER_SESSION = re.compile(
@@ -34,8 +35,8 @@ def is_page(path: str) -> bool:
     return path.lower().endswith(".md")
 
 
-def session_page(scope: str, started: str, key: str) -> str:
-    return f"{scope}/sessions/{started[:7]}/{started}-{key}.md"
+def session_page(scope: str, started: str, key: str, suffix: str = "") -> str:
+    return f"{scope}/sessions/{started[:7]}/{started}-{key}{suffix}.md"
 
 
 def handoff_page(scope: str, started: str, key: str, suffix: str = "") -> str:

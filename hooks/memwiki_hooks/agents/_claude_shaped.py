@@ -85,7 +85,14 @@ class ClaudeShaped(Agent):
         arguments = field(payload, "tool_input", "toolInput", "toolArgs")
         result = field(payload, "tool_response", "tool_output", "tool_result", "toolResult")
         call = string(payload, "tool_call_id", "tool_use_id", "toolUseId")
-        return {"call": call, **self.observe_call(name, arguments, result, failure)}
+        observed: Observation = {
+            "call": call,
+            **self.observe_call(name, arguments, result, failure),
+        }
+        if payload.get("is_interrupt") is True:
+            observed.pop("ok", None)
+            observed["interrupted"] = True
+        return observed
 
     def reply(self, event: str, context: str, notice: str) -> str:
         # Codex drops the whole output for any other key.

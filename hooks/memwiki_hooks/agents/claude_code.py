@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
     from memwiki_hooks.observation import Json, Observation
 
+HEADLESS_ENTRYPOINT = "sdk-cli"
+INTERRUPTED = "[Request interrupted by user"
+
 
 class ClaudeCode(ClaudeShaped):
     name = "claude-code"
@@ -40,6 +43,13 @@ class ClaudeCode(ClaudeShaped):
 
     def mcp_approval(self) -> tuple[str, tuple[str, ...], str]:
         return self.hooks_file(), ("permissions", "allow"), "mcp__memwiki"
+
+    def observe(self, event: str, payload: Json) -> Observation | None:
+        draft = super().observe(event, payload)
+        is_headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == HEADLESS_ENTRYPOINT
+        if draft and draft["kind"] == "prompt" and is_headless:
+            draft["headless"] = True
+        return draft
 
     def observe_call(
         self, name: str, arguments: Any, result: Any, error: str | None
@@ -73,7 +83,10 @@ class ClaudeCode(ClaudeShaped):
 
 
 def _add_outcome(call: Observation, result: Any, error: str | None) -> None:
-    if error is not None:
+    if error is not None and INTERRUPTED in error:
+        del call["ok"]
+        call["interrupted"] = True
+    elif error is not None:
         code = exit_code(error, "Exit code")
         if code is not None:
             call.update({"exit": code, "output": error.partition("\n")[2]})
@@ -83,6 +96,8 @@ def _add_outcome(call: Observation, result: Any, error: str | None) -> None:
             call["ok"] = False
         elif result.get("backgroundTaskId") or result.get("interrupted"):
             del call["ok"]
+        if result.get("interrupted"):
+            call["interrupted"] = True
     elif isinstance(result, str):
         call["output"] = result
 

@@ -90,6 +90,12 @@ def spoken(content: Any) -> str:
     return "\n".join(block["text"] for block in blocks)
 
 
+def place_in_tree(row: Json, own: str = "uuid", parent: str = "parentUuid") -> Observation:
+    """A prompt that follows an earlier message than the last has taken the turns between back."""
+    found = {"node": string(row, own)[-12:], "follows": string(row, parent)[-12:]}
+    return {key: value for key, value in found.items() if value}  # type: ignore[return-value]
+
+
 def from_milliseconds(value: object) -> float:
     """Seconds, or 0 for anything that is no time of our era."""
     return value / 1000 if isinstance(value, int) and 0 < value < 10**14 else 0.0

@@ -25,10 +25,11 @@ _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,5})$")
 _STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
 _HARNESS_TEXT = re.compile(r"\s*(?:# AGENTS\.md instructions|</?image\b|Warning: apply_patch)")
-_IDE_PREFACE_END = "## My request for Codex:"
 
 
 class CodexTranscript(TranscriptFormat):
+    _is_headless = False
+
     @staticmethod
     def find_all() -> Iterator[Path]:
         for folder in ("sessions", "archived_sessions"):
@@ -62,6 +63,7 @@ class CodexTranscript(TranscriptFormat):
         self.session = parent or string(meta, "id")
         self.subagent = string(meta, "id") if parent else ""
         self.cwd = string(meta, "cwd") or self.cwd
+        self._is_headless = meta.get("originator") == "codex_exec"
         git = mapping(meta, "git")
         self.remote, self.branch = string(git, "repository_url"), string(git, "branch")
         self.commit = string(git, "commit_hash")
@@ -71,12 +73,16 @@ class CodexTranscript(TranscriptFormat):
         kind, call = string(item, "type"), string(item, "id", "call_id")
         if kind in ("CommandExecution", "exec_command_end"):
             output = string(item, "aggregated_output")
-            yield _run(call, item.get("command"), output, item.get("exit_code"))
+            yield _run(
+                call, item.get("command"), output, item.get("exit_code"), string(item, "cwd")
+            )
         elif kind == "FileChange":
             paths, ok = list(mapping(item, "changes")), item.get("status") == "completed"
             yield {"kind": "tool", "call": call, "action": "edit", "files": paths, "ok": ok}
         elif kind == "turn_aborted":
             yield {"kind": "interrupt"}
+        elif kind == "thread_rolled_back" and isinstance(item.get("num_turns"), int):
+            yield {"kind": "rewind", "turns": item["num_turns"]}
         elif kind == "thread_name_updated":
             yield {"kind": "title", "text": string(item, "thread_name")}
         elif kind in ("error", "task_complete") and (message := _error_in(item)):
@@ -104,7 +110,8 @@ class CodexTranscript(TranscriptFormat):
             kinds = items(metadata, "content_item_kinds")
             if not kinds or "user.text" in kinds:
                 typed = "\n".join(text for text in texts if not _HARNESS_TEXT.match(text))
-                yield {"kind": "prompt", "text": typed.rpartition(_IDE_PREFACE_END)[2]}
+                prompt: Observation = {"kind": "prompt", "text": typed}
+                yield prompt | {"headless": True} if self._is_headless else prompt
 
     def _result(self, call: OpenCall, written: str) -> Iterator[Observation]:
         output, code, process = _outcome(written)
@@ -121,7 +128,7 @@ class CodexTranscript(TranscriptFormat):
             if isinstance(command, list) and command[:1] == ["apply_patch"]:
                 call = OpenCall(call.id, "apply_patch", {"command": command[-1]}, call.offset)
             else:
-                yield _run(call.id, command, output, code)
+                yield _run(call.id, command, output, code, string(call.arguments, "workdir"))
         if call.name in ("apply_patch", "update_plan"):
             failed = call.name == "apply_patch" and (code or "failed" in output[:60])
             described = AGENT.observe_call(
@@ -130,7 +137,7 @@ class CodexTranscript(TranscriptFormat):
             yield {"kind": "tool", "call": call.id, **described}
 
 
-def _run(call: str, command: Any, output: str, code: Any) -> Observation:
+def _run(call: str, command: Any, output: str, code: Any, folder: str) -> Observation:
     if isinstance(command, list):
         words = [str(word) for word in command]
         command = words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
@@ -141,6 +148,8 @@ def _run(call: str, command: Any, output: str, code: Any) -> Observation:
         "command": command if isinstance(command, str) else "",
         "output": output,
     }
+    if folder.startswith("/"):
+        run["folder"] = folder
     if type(code) is int:
         run.update({"exit": code, "ok": code == 0})
     return run

@@ -35,11 +35,13 @@ class GeminiTranscript(TranscriptFormat):
                 "text": text[text.find("<state_snapshot>") :],
             }
         elif kind == "user":
-            yield {"kind": "prompt", "id": message, "text": text}
+            yield {"kind": "prompt", "id": message, "node": message, "text": text}
         elif kind == "gemini":
             if text.strip() and text != SUMMARY_ACKNOWLEDGED:
                 yield {"kind": "note", "id": message, "text": text}
-            yield from (_call(it) for it in items(row, "toolCalls") if items(it, "result"))
+            yield from (_call(call) for call in items(row, "toolCalls") if items(call, "result"))
+        elif "$rewindTo" in row:
+            yield {"kind": "rewind", "follows": string(row, "$rewindTo")}
         elif kind == "error":
             yield {"kind": "error", "id": message, "text": text}
         elif kind not in ("info", "warning") and not any(key.startswith("$") for key in row):

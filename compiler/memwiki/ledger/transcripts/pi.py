@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow, spoken
+from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow, place_in_tree, spoken
 from memwiki_hooks.agents import items, mapping, string
 from memwiki_hooks.agents.pi import AGENT
 from memwiki_hooks.observation import Json, Kind, Observation
@@ -25,11 +25,12 @@ class PiTranscript(TranscriptFormat):
         if kind == "session":
             self.session, self.cwd = string(row, "id"), string(row, "cwd") or self.cwd
         elif kind == "message":
-            yield from self._message(mapping(row, "message"))
+            for draft in self._message(mapping(row, "message")):
+                yield draft | place_in_tree(row, "id", "parentId")
         elif kind == "compaction":
             yield {"kind": "compaction", "text": string(row, "summary")}
         elif kind == "session_info":
-            yield {"kind": "title", "text": string(row, "name")}
+            yield {"kind": "title", "text": string(row, "name"), "source": "user"}
         elif "parentId" not in row:
             raise UnknownRow
 

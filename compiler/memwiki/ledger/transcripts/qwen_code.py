@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow, spoken
+from memwiki.ledger.transcripts._format import TranscriptFormat, UnknownRow, place_in_tree, spoken
 from memwiki_hooks.agents import items, mapping, string
 from memwiki_hooks.agents.qwen_code import AGENT
 from memwiki_hooks.observation import Json, Observation
@@ -26,11 +26,11 @@ class QwenTranscript(TranscriptFormat):
         if kind == "user":
             typed = [part for part in parts if not string(part, "text").startswith("<qwen:")]
             if row.get("provenance", "real_user") == "real_user":
-                yield {"kind": "prompt", "text": spoken(typed)}
+                yield {"kind": "prompt", "text": spoken(typed), **place_in_tree(row)}
         elif kind == "assistant":
             calls = [call for part in parts if (call := mapping(part, "functionCall"))]
             if text := spoken(parts).strip():
-                yield {"kind": "note" if calls else "reply", "text": text}
+                yield {"kind": "note" if calls else "reply", "text": text, **place_in_tree(row)}
             for call in calls:
                 self.open_call(string(call, "id"), string(call, "name"), call.get("args"))
         elif kind == "tool_result":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memwiki.sessions.checks import Check
+from memwiki.sessions.facts import Check
 from memwiki_hooks.text import one_line
 
 _SHORTEST_QUOTE = 12

@@ -6,10 +6,9 @@ from pydantic import BaseModel, Field
 
 from memwiki.llm.providers.anthropic import Request
 from memwiki.llm.tasks.grounding import Ground
-from memwiki.sessions.facts import Section
-from memwiki.sessions.prose import sentences
-from memwiki.sessions.summaries import Summary
+from memwiki.sessions.summaries import Section, Summary
 from memwiki.text.cutting import shorten
+from memwiki.text.prose import sentences
 from memwiki_hooks.text import GAP, one_line
 
 # In characters, for a first attempt.
@@ -104,4 +103,4 @@ def drop_unsupported_claims(
 
 
 def drop_unsupported_sentences(text: str, ground: Ground) -> str:
-    return shorten(" ".join(it.text for it in sentences(text) if ground.bears_out(it.text)), 900)
+    return shorten(" ".join(filter(ground.bears_out, sentences(text))), 900)
