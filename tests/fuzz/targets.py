@@ -13,7 +13,7 @@ from memwiki.ledger.transcript_reader import TranscriptReader, identify
 from memwiki.sessions.digest import digest
 from memwiki.sessions.page import session_content
 from memwiki.sync.protocol import format as bucket
-from memwiki.wiki.entry import describe
+from memwiki.wiki.entry import entry_of
 from memwiki.wiki.links import links_in
 from memwiki.wiki.pages import parse_page, with_front_matter
 from memwiki_hooks import agents
@@ -52,7 +52,7 @@ def transcript(data):
 
 def front_matter(data):
     page = parse_page(decode(data))
-    entry = describe("projects/p/notes/a.md", page, 1)
+    entry = entry_of("projects/p/notes/a.md", page, 1)
     links_in(entry.path, page.body)
     page.texts("tags")
     title = " ".join(clean(page.body).split())[:80] or "A title"
