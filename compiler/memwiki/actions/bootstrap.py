@@ -1,58 +1,52 @@
-"""A model's opening paragraph for each of the notes that `bootstrap` draws from a repository."""
+"""Seeding a project's wiki from its repository, with or without a model's openings."""
 
-from pydantic import BaseModel, Field
+from typing import TYPE_CHECKING
 
+from memwiki.actions import llm
 from memwiki.actions.workspace import Workspace
 from memwiki.core import locks
-from memwiki.llm.providers.anthropic import Request, ask
-from memwiki.llm.tasks.grounding import Ground
-from memwiki.llm.tasks.summarise import drop_unsupported_sentences
-from memwiki.text.markup import as_text, code
-from memwiki.upkeep.bootstrap import Seed
+from memwiki.upkeep.bootstrap import Seed, outdated_twins, write_seed
+from memwiki.wiki import editing, history, layout
 
-_POLISHED = ("overview", "history", "earlier-decisions", "conventions")
-_LONGEST_PAGE = 7000
-_TASK = (
-    "`pages` were drawn by rules from a repository's documents and git log. For each, write an "
-    "opening that tells a developer who is new to the project what matters most in it."
-)
+if TYPE_CHECKING:
+    from memwiki.llm.providers import Request
+    from memwiki.llm.tasks.openings import Openings
 
 
-class Opening(BaseModel):
-    path: str
-    text: str = Field(description="Two to four sentences")
+def write(workspace: Workspace, seeds: list[Seed]) -> tuple[list[Seed], list[str]]:
+    """Returns the seeds that changed a page, and the paths of the outdated pages it removed."""
+    wiki, scopes, written = workspace.home.wiki, workspace.scopes, []
+    with workspace.writing() as changed:
+        for seed in seeds:
+            if path := write_seed(wiki, scopes, seed):
+                written.append(seed)
+                changed.append(path)
+        for path in (outdated := outdated_twins(wiki, scopes, seeds)):
+            history.keep_version(workspace.home, path)
+            editing.delete_page(wiki, path)
+            changed.append(path)
+    return written, [layout.split(path)[1] for path in outdated]
 
 
-class Openings(BaseModel):
-    openings: list[Opening]
+def request_for_openings(workspace: Workspace, seeds: list[Seed]) -> "Request[Openings]":
+    from memwiki.llm.tasks.openings import LONGEST_PAGE, NOTES, request_for
+
+    llm.require_consent(workspace)
+    redact, notes = workspace.sanitize.redact, (seed for seed in seeds if seed.path in NOTES)
+    return request_for({seed.path: redact(seed.content, LONGEST_PAGE) for seed in notes})
 
 
-def request_for(workspace: Workspace, seeds: list[Seed]) -> Request[Openings]:
-    pages = {
-        seed.path: workspace.sanitize.redact(seed.content, _LONGEST_PAGE)
-        for seed in seeds
-        if seed.path in (f"notes/{name}.md" for name in _POLISHED)
-    }
-    return Request(_TASK, {"pages": pages}, Openings, 1500)
+def add_openings(workspace: Workspace, seeds: list[Seed]) -> list[Seed]:
+    """Have the model write an opening paragraph for each note."""
+    from memwiki.llm.providers import ask
+    from memwiki.llm.tasks.openings import supported_openings, with_opening
 
-
-def polish(workspace: Workspace, seeds: list[Seed]) -> list[Seed]:
-    """The cited facts stay as they are, below the opening."""
-    request, llm = request_for(workspace, seeds), workspace.config.llm
+    request, config = request_for_openings(workspace, seeds), workspace.config.llm
+    llm.require_provider(workspace)
     with locks.holding(workspace.home, locks.LLM):
-        reply = ask(workspace.home, llm, request, workspace.sanitize.redact)
-    pages = request.data["pages"]
-    ground = Ground("\n".join(pages.values()))
-    openings = {
-        it.path: drop_unsupported_sentences(it.text, ground)
-        for it in reply.openings
-        if it.path in pages
-    }
-
-    def opened(seed: Seed, opening: str) -> Seed:
-        heading, _, rest = seed.content.partition("\n")
-        return seed._replace(
-            content=f"{heading}\n\n{as_text(opening)} (By {code(llm.model)}.)\n{rest}"
-        )
-
-    return [opened(it, openings[it.path]) if openings.get(it.path) else it for it in seeds]
+        reply = ask(workspace.home, config, request, workspace.sanitize.redact)
+    openings = supported_openings(reply, request)
+    return [
+        seed._replace(content=with_opening(seed.content, openings.get(seed.path), config.model))
+        for seed in seeds
+    ]

@@ -1,4 +1,4 @@
-"""What commands and tools do with a project's handoffs."""
+"""Listing, reading, writing and closing a project's handoffs, and composing its briefing."""
 
 import time
 from typing import Any
@@ -10,7 +10,7 @@ from memwiki.handoffs import by_hand
 from memwiki.handoffs.offers import Handoff, find_handoff, handoff_id, list_handoffs
 from memwiki.handoffs.prepare import offer_of, prepare
 from memwiki.ledger.store import read_headers
-from memwiki.wiki import paths
+from memwiki.wiki import layout, paths
 from memwiki.wiki.author import Author
 from memwiki.wiki.catalog import Order
 from memwiki.wiki.entry import Entry
@@ -46,7 +46,12 @@ def current(workspace: Workspace) -> Prepared:
 
 def listed(workspace: Workspace, *, everything: bool = False) -> list[Handoff]:
     current(workspace)
-    handoffs = list_handoffs(workspace.catalog, workspace.scopes, -1, fetched=True)
+    return known_in(workspace, workspace.scopes, everything=everything)
+
+
+def known_in(workspace: Workspace, scopes: list[str], *, everything: bool) -> list[Handoff]:
+    """The open handoffs of these scopes, or all, without first catching up or fetching."""
+    handoffs = list_handoffs(workspace.catalog, scopes, -1, fetched=True)
     return [handoff for handoff in handoffs if everything or handoff.is_open]
 
 
@@ -77,8 +82,8 @@ def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> 
     local = [page for page in pages if page.session in headers]
     local.sort(key=lambda page: is_ahead(page.updated))
     if name:
-        names = {it: (headers[it.session].session, it.session, it.session[-12:-4]) for it in local}
-        if not (local := [page for page in local if name in names[page]]):
+        keys = {key for key in headers if name in (headers[key].session, key, key[-12:-4])}
+        if not (local := [page for page in local if page.session in keys]):
             raise MemwikiError(
                 f"No session {name!r} of this project was recorded on this machine. "
                 "Use an id from `memwiki handoff list`."
@@ -93,19 +98,33 @@ def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> 
     return chosen
 
 
-def briefing(workspace: Workspace) -> str:
+def briefing(workspace: Workspace, *, with_warnings: bool = True) -> str:
+    """What the next session here would be told. Warnings may name paths and other projects."""
     prepared = current(workspace)
     offers = suited(prepared, workspace.place)
-    here = [*workspace.scopes, *([workspace.place["root"]] if workspace.place else [])]
-    notes = [*filter(None, [health.warning(str(workspace.home), here)]), *prepared["notes"]]
+    notes = []
+    if with_warnings:
+        here = [*workspace.scopes, *([workspace.place["root"]] if workspace.place else [])]
+        notes = [*filter(None, [health.warning(str(workspace.home), here)]), *prepared["notes"]]
     lead = f"Handoff for {prepared['project']},"
     return compose(lead, offers, prepared["pages"], notes, workspace.place)
 
 
-def next_offer(workspace: Workspace) -> Handoff | None:
-    """The handoff that a session starting here would be given."""
+def named_or_next(workspace: Workspace, name: str | None) -> Handoff | None:
+    """Without a name, the handoff that a session starting here would be given."""
+    if name:
+        return find(workspace, name)
     offers = suited(current(workspace), workspace.place)
     return find_handoff(workspace.catalog, workspace.scopes, offers[0]["path"]) if offers else None
+
+
+def url(workspace: Workspace, name: str | None, hours: float) -> str:
+    """A presigned link to the named handoff, or else to whichever is the latest when followed."""
+    from memwiki.sync.links import presigned_url
+
+    latest = f"{workspace.project.scope}/{layout.LATEST_HANDOFF}"
+    path = find(workspace, name).entry.path if name else latest
+    return presigned_url(workspace.config.sync, path, max(round(hours * 3600), 1))
 
 
 def in_full(workspace: Workspace, handoff: Handoff) -> str:
@@ -131,8 +150,8 @@ def handoff_as_json(workspace: Workspace, handoff: Handoff) -> dict[str, Any]:
         "branch": entry.branch or None,
         "updated": iso(entry.updated),
         "deliveries": [
-            {"agent": it.agent, "machine": it.machine, "at": iso(it.at)}
-            for it in handoff.deliveries
+            {"agent": delivery.agent, "machine": delivery.machine, "at": iso(delivery.at)}
+            for delivery in handoff.deliveries
         ],
         "superseded_by": handoff.successor and handoff_id(handoff.successor),
     }

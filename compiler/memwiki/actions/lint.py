@@ -6,22 +6,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from memwiki.actions import search
 from memwiki.actions.workspace import Workspace
+from memwiki.core import locks
+from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_record
-from memwiki.llm.providers.anthropic import Request, ask
+from memwiki.llm.account import MOST_BAD_REPLIES
+from memwiki.llm.providers import BadReplyError, Request, ask
 from memwiki.llm.tasks import contradictions
 from memwiki.llm.tasks.contradictions import Comparison
-from memwiki.search.index import SearchIndex
-from memwiki.search.searcher import Filters, search
-from memwiki.wiki import layout
+from memwiki.wiki import paths
 from memwiki.wiki.catalog import Only
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.kinds import KNOWLEDGE
 from memwiki.wiki.pages import read_page
 from memwiki.wiki.records import read_fields
+from memwiki_hooks.text import one_line
 
 _KINDS = (*KNOWLEDGE, "status")
 _NEIGHBOURS = 3
@@ -32,6 +36,10 @@ class Pair:
     workspace: Workspace
     first: Entry
     second: Entry
+
+    @property
+    def names(self) -> list[str]:
+        return [paths.shown(self.workspace.scopes, page.path) for page in (self.first, self.second)]
 
     @cached_property
     def verdict(self) -> Comparison | None:
@@ -45,16 +53,16 @@ class Pair:
         wiki, redact = self.workspace.home.wiki, self.workspace.sanitize.redact
         texts = (read_page(wiki / entry.path).prose for entry in (self.first, self.second))
         return contradictions.request_for(
-            *(redact(it, contradictions.LONGEST_PAGE) for it in texts)
+            *(redact(text, contradictions.LONGEST_PAGE) for text in texts)
         )
 
     def compare(self) -> None:
-        """Hold the LLM lock."""
-        space = self.workspace
-        reply = ask(space.home, space.config.llm, self.request, space.sanitize.redact)
+        """Ask the model and keep its verdict. The caller must hold the LLM lock."""
+        home, redact = self.workspace.home, self.workspace.sanitize.redact
+        reply = ask(home, self.workspace.config.llm, self.request, redact)
         self.verdict = contradictions.drop_unquoted(reply, self.request)
         write_record(self._file, self.verdict.model_dump())
-        if not all((space.home.wiki / it.path).exists() for it in (self.first, self.second)):
+        if not all((home.wiki / page.path).exists() for page in (self.first, self.second)):
             self._file.unlink(missing_ok=True)  # purged meanwhile
 
     @property
@@ -73,11 +81,36 @@ def candidate_pairs(workspace: Workspace) -> list[Pair]:
     return [Pair(workspace, *pair) for pair in sorted(ranks, key=lambda pair: (ranks[pair], pair))]
 
 
+def compare(workspace: Workspace, pairs: list[Pair]) -> MemwikiError | None:
+    """Have the model compare each pair, going on after a bad reply. Returns the last failure."""
+    failures: list[MemwikiError] = []
+    with locks.holding(workspace.home, locks.LLM):
+        for pair in pairs:
+            try:
+                pair.compare()
+            except MemwikiError as error:
+                failures.append(error)
+                if len(failures) == MOST_BAD_REPLIES or not isinstance(error, BadReplyError):
+                    break
+    return failures[-1] if failures else None
+
+
+def contradictions_as_json(pairs: list[Pair]) -> list[dict[str, Any]]:
+    return [
+        {
+            "first": {"path": pair.names[0], "quote": one_line(found.first)},
+            "second": {"path": pair.names[1], "quote": one_line(found.second)},
+            "reason": one_line(found.reason),
+        }
+        for pair in pairs
+        if pair.verdict
+        for found in pair.verdict.contradictions
+    ]
+
+
 def _neighbours(workspace: Workspace) -> Iterator[tuple[int, Entry, Entry]]:
-    catalog, scopes = workspace.catalog, workspace.scopes
-    filters = Filters([*scopes, layout.GLOBAL], _KINDS)
-    with SearchIndex.open(catalog) as index:
-        for entry in catalog.pages(scopes, _KINDS, Only.READABLE):
-            results = search(index, f"{entry.title} {entry.summary}", filters, _NEIGHBOURS + 1)
-            others = [it.entry for it in results if it.entry.version != entry.version]
+    with search.searching(workspace, search.filters_for(workspace, _KINDS)) as find:
+        for entry in workspace.catalog.pages(workspace.scopes, _KINDS, Only.READABLE):
+            results = find(f"{entry.title} {entry.summary}", _NEIGHBOURS + 1)
+            others = [hit.entry for hit in results if hit.entry.version != entry.version]
             yield from ((rank, entry, other) for rank, other in enumerate(others[:_NEIGHBOURS]))

@@ -1,6 +1,6 @@
-"""The model as commands see it: whether a project may use it, and what it has cost."""
+"""Using the model: whether a project may, what it has cost, and summarising sessions now."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memwiki.actions.workspace import Workspace
 from memwiki.core import locks
@@ -10,9 +10,14 @@ from memwiki.knowledge.proposals import count_pending
 from memwiki.ledger.store import Ledger
 from memwiki.llm import jobs
 from memwiki.llm.account import Account
-from memwiki.llm.consent import has_opted_out
+from memwiki.llm.consent import has_opted_out, places_of
 from memwiki.wiki.catalog import Order
+from memwiki_hooks import compiler
 from memwiki_hooks.observation import Place
+
+if TYPE_CHECKING:
+    from memwiki.llm.providers import Request
+    from memwiki.pipeline.summarise import Progress
 
 
 def require_provider(workspace: Workspace) -> None:
@@ -49,6 +54,36 @@ def usage(workspace: Workspace) -> dict[str, Any]:
     }
 
 
+def due_requests(workspace: Workspace, days: int) -> dict[str, "Request[Any]"]:
+    """What `summarise_now` would send, by the path of each session's page."""
+    from memwiki.pipeline.summarise import due_sessions
+
+    workspace.take_in_backlog(everywhere=True)
+    due = due_sessions(workspace.catalog, workspace.config, days)
+    return {session.job.page.path: session.request for session in due if session.may_be_sent}
+
+
+def summarise_now(workspace: Workspace, days: int, *, retry: bool) -> "Progress":
+    """Summarise every project's finished sessions. `retry` ends a pause and forgets failures."""
+    from memwiki.pipeline.summarise import work_off
+
+    home = workspace.home
+    workspace.take_in_backlog(everywhere=True)
+    require_provider(workspace)
+    with locks.holding(home, locks.LLM):
+        account = Account.load(home)
+        if retry:
+            jobs.forget_attempts(home)
+            account.resume()
+            account.save(home)
+        elif account.is_paused:
+            raise MemwikiError("The LLM is paused after a failure. Add --retry to go on now.")
+        progress = work_off(home, workspace.config, days=days)
+    if progress.summarised:
+        compiler.compile_soon(str(home))
+    return progress
+
+
 def _places(workspace: Workspace) -> list[Place]:
     """For a project that was named, where its last session here took place."""
     if workspace.place:
@@ -58,5 +93,5 @@ def _places(workspace: Workspace) -> list[Place]:
         with locks.holding(home, locks.INGEST):
             ledger = Ledger.load(jobs.ledger_of(home, page.session))
         if ledger:
-            return [it["place"] for it in ledger.observations if "place" in it]
+            return places_of(ledger)
     return []

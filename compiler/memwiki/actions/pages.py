@@ -1,4 +1,4 @@
-"""What commands and tools do with pages."""
+"""Reading, writing, deleting and rating pages. `written` is a path as the user wrote it."""
 
 import time
 from dataclasses import replace
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
-from memwiki.core.files import write_atomically
 from memwiki.core.times import iso
+from memwiki.text import sections
 from memwiki.text.entities import entities
 from memwiki.wiki import editing, history, layout, paths, usage
 from memwiki.wiki.author import Author
@@ -38,7 +38,9 @@ def read(workspace: Workspace, written: str, *, is_global: bool = False) -> dict
     page = editing.existing_page(workspace.home.wiki, entry.path)
     if not entry.is_derived:
         usage.note_use(workspace.home, entry.path, time.time())
-    feedback = [it for it in workspace.catalog.records(entry.path) if it.event in VERDICTS]
+    feedback = [
+        record for record in workspace.catalog.records(entry.path) if record.event in VERDICTS
+    ]
     return {
         **page_as_json(workspace, entry),
         "body": page.prose,
@@ -48,8 +50,32 @@ def read(workspace: Workspace, written: str, *, is_global: bool = False) -> dict
             for source in workspace.catalog.backlinks(entry)
             if source.scope in (*workspace.scopes, layout.GLOBAL)
         ],
-        "feedback": [{"verdict": it.event, "at": iso(it.at), "note": it.text} for it in feedback],
+        "feedback": [
+            {"verdict": record.event, "at": iso(record.at), "note": record.text}
+            for record in feedback
+        ],
     }
+
+
+def section_of(page: dict[str, Any], heading: str) -> str:
+    """The text under one heading of a page that `read` returned, whatever the heading's case."""
+    for span in sections.spans(page["body"]):
+        if span.title.casefold() == heading.strip().casefold():
+            return sections.excerpt(page["body"], [span.title]).get(span.title, "")
+    raise MemwikiError(f"{page['path']} has no section {heading!r}. Read it whole.")
+
+
+def index(workspace: Workspace) -> str:
+    """The project's index page, followed by a list of the global pages."""
+    if workspace.catalog.get(f"{workspace.project.scope}/index.md"):
+        lines = [read(workspace, "index.md")["body"]]
+    else:
+        names = sorted({project.name for project in workspace.projects.all()})
+        others = f" Other projects: {', '.join(names)}." if names and workspace.place else ""
+        lines = [f"Nothing is recorded for {workspace.project.name} yet.{others}"]
+    if shared := workspace.catalog.pages([layout.GLOBAL], limit=12):
+        lines += ["\n## For every project\n", *(f"- {page.path}: {page.title}" for page in shared)]
+    return "\n".join(lines)
 
 
 def page_as_json(workspace: Workspace, entry: Entry) -> dict[str, Any]:
@@ -73,7 +99,7 @@ def write(
         raise MemwikiError("That path seems to hold a secret. Choose another name.")
     body = None if edit.body is None else workspace.redact(edit.body)
     safe = replace(edit, body=body, section=workspace.redact(edit.section))
-    before, after = (masks_in(f"{it.section}\n{it.body}") for it in (edit, safe))
+    before, after = (masks_in(f"{version.section}\n{version.body}") for version in (edit, safe))
     with workspace.writing() as changed:
         path = paths.for_writing(wiki, workspace.scopes, written, is_global=is_global)
         history.keep_version(workspace.home, path)
@@ -104,13 +130,16 @@ def give_feedback(
     if entry.is_derived:
         raise MemwikiError(f"{written} is rebuilt from other pages. Give feedback on one of those.")
     who = (author.agent, author.session, author.machine)
-    record = Record(verdict, entry.path, time.time(), *who, entry.version, line(workspace, note))
+    record = Record(
+        verdict, entry.path, time.time(), *who, entry.version, short_line(workspace, note)
+    )
     with workspace.writing() as changed:
         changed.append(add_record(workspace.home.wiki, record))
     return _entry(workspace, entry.path)
 
 
-def line(workspace: Workspace, text: str) -> str:
+def short_line(workspace: Workspace, text: str) -> str:
+    """Redact a log line or note and put it on one line. Refuses one that is too long."""
     if len(said := one_line(workspace.redact(text))) > LONGEST_LINE:
         raise MemwikiError(f"A log line or note is at most {LONGEST_LINE} characters. Shorten it.")
     return said
@@ -133,23 +162,6 @@ def feedback_receipt(workspace: Workspace, entry: Entry, verdict: str) -> str:
         until = "someone rewrites it" if entry.written else "its session goes on or it is rewritten"
         return f"Flagged {path} as wrong. No session is offered it until {until}."
     return f"Flagged {path} as {verdict}. It ranks low until someone rewrites it."
-
-
-def restore(workspace: Workspace, written: str, revision: str, *, is_global: bool = False) -> str:
-    """Put back a page's bytes. Without `revision`, the last ones that differ from today's."""
-    home = workspace.home
-    with workspace.writing() as changed:
-        path = paths.for_writing(home.wiki, workspace.scopes, written, is_global=is_global)
-        current = (home.wiki / path).read_bytes() if (home.wiki / path).is_file() else None
-        commits = [it.commit for it in history.log(home, [path], 50)]
-        for commit in [revision] if revision else commits:
-            content = history.content_at(home, commit, path)
-            if content is not None and (revision or content != current):
-                write_atomically(home.wiki / path, content)
-                changed.append(path)
-                return commit
-    wanted = f"version at {revision!r}" if revision else "earlier version"
-    raise MemwikiError(f"{written} has no {wanted}. See `memwiki history --path {written}`.")
 
 
 def _entry(workspace: Workspace, path: str) -> Entry:

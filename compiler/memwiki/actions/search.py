@@ -1,19 +1,22 @@
-"""Search as commands and tools offer it."""
+"""Searching the wiki, and presenting the results."""
 
 import re
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import iso, parse_time
-from memwiki.search.searcher import Filters, Result
+from memwiki.search.index import SearchIndex
+from memwiki.search.searcher import Filters, Result, search
 from memwiki.wiki import layout, paths
 from memwiki.wiki.kinds import LISTED
 
-KINDS = LISTED
-SCOPES = ("project", "global", "all")
 _DAY = 86400
+
+Finder = Callable[[str, int], list[Result]]  # given a query and the most results wanted
 
 
 def filters_for(
@@ -25,26 +28,35 @@ def filters_for(
     scope: str = "",
 ) -> Filters:
     """Without `scope`, the project and the global pages."""
-    for kind in set(kinds) - set(KINDS):
-        raise MemwikiError(f"{kind!r} is no kind of page. Use one of {', '.join(KINDS)}.")
+    for kind in set(kinds) - set(LISTED):
+        raise MemwikiError(f"{kind!r} is no kind of page. Use one of {', '.join(LISTED)}.")
     scopes = [] if scope == "global" else workspace.scopes
     if scope == "all":
         scopes = ["", *(project.scope for project in workspace.projects.all())]
-    return Filters(
-        scopes + [layout.GLOBAL] * (scope != "project"),
-        kinds,
-        agent,
-        _moment(since) if since else 0.0,
-        # A day given as the end is included.
-        _moment(until) + _DAY * (len(until) == len("2000-01-01")) if until else float("inf"),
-    )
+    if scope != "project":
+        scopes = [*scopes, layout.GLOBAL]
+    start = _moment(since) if since else 0.0
+    end = _moment(until) if until else float("inf")
+    if len(until) == len("2000-01-01"):
+        end += _DAY  # a day given as the end is included
+    return Filters(scopes, kinds, agent, start, end)
 
 
-def result_as_json(
-    workspace: Workspace, result: Result, *, explain: bool = False
-) -> dict[str, Any]:
+@contextmanager
+def searching(workspace: Workspace, filters: Filters) -> Iterator[Finder]:
+    """Open the index for any number of queries. Each sees the pages as they are by then."""
+    with SearchIndex.open(workspace.catalog) as index:
+
+        def find(query: str, limit: int) -> list[Result]:
+            index.update()
+            return search(index, query, filters, limit)
+
+        yield find
+
+
+def result_as_json(workspace: Workspace, result: Result, explain: bool) -> dict[str, Any]:
     entry = result.entry
-    return {
+    fields: dict[str, Any] = {
         "path": paths.from_project_folder(workspace.scopes, entry.path),
         "title": entry.title,
         "kind": entry.kind,
@@ -55,18 +67,17 @@ def result_as_json(
         "flag": entry.flag or None,
         "agent": entry.agent or None,
         "updated": iso(entry.updated),
-        **(
-            {"explain": {name: round(it, 4) for name, it in result.explanation.items()}}
-            if explain
-            else {}
-        ),
     }
+    if explain:
+        fields["explain"] = {name: round(part, 4) for name, part in result.explanation.items()}
+    return fields
 
 
 def headline(workspace: Workspace, result: Result) -> str:
     entry = result.entry
+    kind = f"pinned {entry.kind}" if entry.pinned else entry.kind
     flag = entry.flag and f"flagged {entry.flag}"
-    facts = filter(None, ["pinned " * entry.pinned + entry.kind, iso(entry.updated)[:10], flag])
+    facts = filter(None, [kind, iso(entry.updated)[:10], flag])
     return f"{paths.shown(workspace.scopes, entry.path)}: {entry.title} ({', '.join(facts)})"
 
 

@@ -40,22 +40,17 @@ class Workspace:
 
     @classmethod
     @contextmanager
-    def open(
-        cls, name: str | None = None, *, create: bool = False, folder: str = ""
-    ) -> Iterator[Self]:
-        """The project called `name`, or else that of the folder. `create` allows a new name."""
+    def open(cls, name: str | None = None, *, create: bool = False) -> Iterator[Self]:
+        """The project called `name`, or else the current folder's. `create` allows a new name."""
         home = Home.open()
-        config, projects, sanitize = (
-            load_config(home),
-            Projects(home),
-            Sanitizer(Settings(str(home))),
-        )
+        config, projects = load_config(home), Projects(home)
+        sanitize = Sanitizer(Settings(str(home)))
         if name is not None and not projects.named(name):
             _drain(home, None)  # its first session may still be waiting
             projects = Projects(home)
         if name and name.isprintable() and sanitize.redact(name) != name.strip():
             raise MemwikiError("That project's name seems to hold a secret. Choose another name.")
-        place = None if name is not None else _place(sanitize, folder)
+        place = None if name is not None else _place(sanitize)
         project = (
             identity.identify(projects, place) if place else project_called(projects, name, create)
         )
@@ -85,7 +80,7 @@ class Workspace:
                 "That agent's name seems to hold a secret. Give a name such as codex."
             )
         known = [found for name in agents.names() if (found := agents.find(name))]
-        running = {it.name: os.environ.get(it.session_variable, "") for it in known}
+        running = {client.name: os.environ.get(client.session_variable, "") for client in known}
         agent = safe_id(agent) or next((name for name in running if running[name]), "")
         if not session and running.get(agent):
             session = current_session(str(self.home), agent, safe_id(running[agent]))
@@ -128,7 +123,10 @@ class Workspace:
 
     @contextmanager
     def writing(self, *, create: bool = True) -> Iterator[list[str]]:
-        """Hold the ingest lock. Add the paths that you change to the list, and the rest follows."""
+        """Take the ingest lock, and yield a list for the caller to add changed paths to.
+
+        Afterwards the catalogue and the derived pages are updated, and a compile is started.
+        """
         from memwiki.pipeline.refresh import refresh
         from memwiki.wiki import purges
 
@@ -150,9 +148,9 @@ def _drain(home: Home, place: Place | None) -> None:
         Ingester(home).drain(place)
 
 
-def _place(sanitize: Sanitizer, folder: str) -> Place:
+def _place(sanitize: Sanitizer) -> Place:
     try:
-        return sanitize.stored_place(absolute(folder or os.getcwd(), ""))
+        return sanitize.stored_place(absolute(os.getcwd(), ""))
     except UnreadableSettings as error:
         raise MemwikiError(f"{error}. Correct that file.") from None
 

@@ -15,9 +15,10 @@ from memwiki.wiki.records import Record, add_record
 
 def wrap_up(workspace: Workspace, status: str, log: str, handoff: str, author: Author) -> str:
     """Write all three or none, and say what was written."""
-    status, log = workspace.redact(status), pages.line(workspace, log)
+    status, log = workspace.redact(status), pages.short_line(workspace, log)
     handoff = workspace.redact(handoff)
-    for name in [name for name, text in (("status", status), ("log", log)) if not text]:
+    if not (status and log):
+        name = "log" if status else "status"
         raise MemwikiError(f"The {name} is empty, so nothing was written. Give all three parts.")
     wiki, now = workspace.home.wiki, time.time()
     with workspace.writing() as changed:

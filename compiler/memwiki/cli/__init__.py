@@ -54,15 +54,18 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        name = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name.replace("-", "_")
         module = importlib.import_module(f"{__name__}.{name}")
         command: click.Command = module.command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section, names in SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in names)
-            rows = [(name.ljust(16), it.get_short_help_str(78)) for name, it in commands if it]
+            rows = [
+                (name.ljust(16), command.get_short_help_str(78))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
             with formatter.section(section):
                 formatter.write_dl(rows)
 
@@ -76,7 +79,7 @@ class Commands(click.Group):
             ctx.fail(f"No such command {args[0]!r}.{f' Did you mean {near[0]}?' if near else ''}")
         name, command, rest = super().resolve_command(ctx, args)
         if command and name in _REPEATABLE and "-" not in rest:
-            command = _healing(command)
+            command = _retrying(command)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -105,7 +108,7 @@ def _log_crash(ctx: click.Context, error: Exception) -> None:
     log_error(data_folder(), f"memwiki {ctx.invoked_subcommand} crashed", error)
 
 
-def _healing(command: click.Command) -> click.Command:
+def _retrying(command: click.Command) -> click.Command:
     """The same command, which starts over when it has met a damaged cache and removed it."""
 
     def callback(**options: object) -> object:
@@ -114,9 +117,9 @@ def _healing(command: click.Command) -> click.Command:
                 return command.callback and command.callback(**options)
         return command.callback and command.callback(**options)
 
-    healing = copy(command)
-    healing.callback = callback
-    return healing
+    retrying = copy(command)
+    retrying.callback = callback
+    return retrying
 
 
 @click.group(

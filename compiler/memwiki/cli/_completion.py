@@ -12,7 +12,13 @@ def projects(ctx: click.Context, param: click.Parameter, typed: str) -> list[str
     from memwiki.wiki.projects import Projects
 
     with suppress(MemwikiError, OSError):
-        return sorted({it.name for it in Projects(Home.open()).all() if it.name.startswith(typed)})
+        return sorted(
+            {
+                project.name
+                for project in Projects(Home.open()).all()
+                if project.name.startswith(typed)
+            }
+        )
     return []
 
 
@@ -20,8 +26,10 @@ def pages(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     from memwiki.actions.workspace import Workspace
 
     with suppress(MemwikiError, OSError), Workspace.open(ctx.params.get("project")) as workspace:
-        entries = (it for scope in workspace.scopes for it in workspace.catalog.below(scope))
+        entries = (entry for scope in workspace.scopes for entry in workspace.catalog.below(scope))
         return [
-            it.inner_path for it in entries if it.inner_path.startswith(typed) and not it.session
+            entry.inner_path
+            for entry in entries
+            if entry.inner_path.startswith(typed) and not entry.session
         ]
     return []

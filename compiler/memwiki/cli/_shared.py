@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memwiki.cli import _completion as completion
-from memwiki.core.times import parse_time
-from memwiki_hooks.text import ago, clean, decode
+from memwiki_hooks.text import clean, decode
 
 if TYPE_CHECKING:
     from memwiki.actions.workspace import Workspace
@@ -59,10 +58,6 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 def text_or_stdin(text: str) -> str:
     return decode(sys.stdin.buffer.read()) if text == "-" else text
-
-
-def since(moment: float | str) -> str:
-    return ago(time.time() - (parse_time(moment) if isinstance(moment, str) else moment))
 
 
 @contextmanager

@@ -17,34 +17,23 @@ def command(dry_run: bool, polish: bool, project: str | None) -> None:
 
     Running it again brings those pages up to date, and keeps your edits to them.
     """
-    from memwiki.upkeep import bootstrap
-    from memwiki.wiki import editing, history, layout
+    from memwiki.actions import bootstrap
+    from memwiki.upkeep.bootstrap import seeds_from
 
     with open_workspace(project, create=True) as workspace:
-        seeds = bootstrap.seeds(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
-        if polish:
-            from memwiki.actions import bootstrap as bootstrap_actions
-            from memwiki.actions import llm
-
-            llm.require_consent(workspace)
-            if dry_run:
-                request = bootstrap_actions.request_for(workspace, seeds)
-                say(f"{request}\n\nNothing was sent or written.")
-                return
-            llm.require_provider(workspace)
-            seeds = bootstrap_actions.polish(workspace, seeds)
+        seeds = seeds_from(Path.cwd().resolve(), workspace.project.name, workspace.sanitize)
+        if dry_run and polish:
+            request = bootstrap.request_for_openings(workspace, seeds)
+            say(f"{request}\n\nNothing was sent or written.")
+            return
         if dry_run:
             say("\n".join(f"==> {seed.path} <==\n{seed.content}" for seed in seeds))
             say(f"Nothing was written. Without --dry-run these are {counted(len(seeds), 'page')}.")
             return
-        wiki, scopes = workspace.home.wiki, workspace.scopes
-        with workspace.writing() as changed:
-            written = {seed: bootstrap.plant(wiki, scopes, seed) for seed in seeds}
-            changed.extend(filter(None, written.values()))
-            for path in bootstrap.outdated_twins(wiki, scopes, seeds):
-                history.keep_version(workspace.home, path)
-                editing.delete_page(wiki, path)
-                changed.append(path)
-                say(f"Removed {layout.split(path)[1]}, whose record has another status now.")
-    for seed, path in written.items():
-        say(f"{'Wrote' if path else 'Kept '} {seed.path}: {seed.title}")
+        if polish:
+            seeds = bootstrap.add_openings(workspace, seeds)
+        written, removed = bootstrap.write(workspace, seeds)
+    for path in removed:
+        say(f"Removed {path}, whose record has another status now.")
+    for seed in seeds:
+        say(f"{'Wrote' if seed in written else 'Kept '} {seed.path}: {seed.title}")

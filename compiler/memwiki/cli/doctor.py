@@ -1,38 +1,14 @@
 """`memwiki doctor`"""
 
-import functools
 import os
-import shutil
-import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import click
 
-from memwiki.cli._shared import json_option, open_workspace, print_json, since
-from memwiki.core.errors import DamagedCacheError, MemwikiError, explain
+from memwiki.cli._shared import json_option, print_json
 from memwiki.core.home import Home
-from memwiki_hooks import agents, files, spool
-from memwiki_hooks.log import error_log
-from memwiki_hooks.text import clean, counted
+from memwiki_hooks.text import clean
 
-if TYPE_CHECKING:
-    from memwiki.core.settings import SyncConfig
-
-_OVERDUE_SECONDS = 600
-_LEAST_FREE_BYTES = 10_000_000
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
-_REMEDIES = {
-    "capture": "`memwiki-hook AGENT --dry-run` tries a payload.",
-    "sync": "Then run `memwiki sync`.",
-}
-
-
-class Finding(NamedTuple):
-    level: Literal["ok", "note", "fail"]
-    subject: str
-    message: str
-    remedy: str = ""
 
 
 @click.command()
@@ -42,7 +18,9 @@ def command(as_json: bool) -> None:
 
     Exits with 1 if something needs mending.
     """
-    findings = list(_examine(Home.open()))
+    from memwiki.actions.doctor import examine
+
+    findings = list(examine(Home.open()))
     if as_json:
         print_json([finding._asdict() for finding in findings])
     for level, subject, message, remedy in [] if as_json else findings:
@@ -52,109 +30,3 @@ def command(as_json: bool) -> None:
             click.echo(f"      {clean(remedy)}")
     if any(finding.level == "fail" for finding in findings):
         raise SystemExit(1)
-
-
-def _examine(home: Home) -> Iterator[Finding]:
-    from memwiki.actions.status import overview
-    from memwiki.install.inspection import reasons_for_silence
-    from memwiki.ledger.captures import last_captures
-
-    yield from _agents(Home.installed(), last_captures(home))
-    yield from _folders(home)
-    yield from _spool(home)
-    try:
-        with open_workspace(None) as workspace:
-            state = overview(workspace)
-            silences = list(reasons_for_silence(workspace.sanitize))
-    except DamagedCacheError:
-        raise  # it is mended, and the command runs again
-    except (MemwikiError, OSError) as error:
-        yield Finding("fail", "Set-up", explain(error))
-        return
-    yield from (Finding("note", "Capture", cause, remedy) for cause, remedy in silences)
-    yield from _wiki(state)
-    yield from _sync(state, workspace.config.sync)
-
-
-def _agents(home: Home, captures: dict[str, float]) -> Iterator[Finding]:
-    from memwiki.install.inspection import inspect
-    from memwiki.install.integrations import HOOKS, integrations_of, is_present
-    from memwiki.install.launcher import launcher_works
-
-    works = functools.cache(launcher_works)
-    found = [it for it in agents.known_clients() if is_present(it) or it.name in captures]
-    for integration in (it for client in found for it in integrations_of(home, client)):
-        title, state = integration.client.title, inspect(integration, works)
-        subject, captured = "the MCP server is", ""
-        if integration.kind == HOOKS:
-            at = captures.get(integration.client.name)
-            subject = "hooks are"
-            captured = f"; last capture {since(at)}" if at else "; nothing captured yet"
-        for cause, remedy in state.faults:
-            yield Finding("fail", title, cause + captured, remedy)
-        if not (state.installed or state.faults):
-            remedy = f"Run `{integration.command}`."
-            yield Finding("note", title, f"{subject} not installed{captured}", remedy)
-        elif not state.faults:
-            yield Finding("ok", title, f"{subject} installed and active{captured}")
-    if not found:
-        yield Finding("note", "Agents", "none found", "Install one, then run `memwiki setup`.")
-
-
-def _folders(home: Home) -> Iterator[Finding]:
-    folders = [*map(str, (home.root, home.wiki, home.ledger))]
-    folders += [spool.folder(str(home), part) for part in ("tmp", "new")]
-    locked = [it for it in folders if os.path.exists(it) and not os.access(it, os.W_OK)]
-    if locked:
-        yield Finding(
-            "fail", "Data folder", f"{', '.join(locked)} is read-only", "Make it writable."
-        )
-    elif home.root.exists() and shutil.disk_usage(home.root).free < _LEAST_FREE_BYTES:
-        yield Finding("fail", "Data folder", f"the disk of {home} is full", "Free some space.")
-    else:
-        yield Finding("ok", "Data folder", str(home))
-    if files.names_in(str(home.ledger)) and not files.names_in(str(home.wiki / "projects")):
-        remedy = "Restore it, or write the sessions' pages again with `memwiki compile --rebuild`."
-        yield Finding("note", "Wiki", "it is empty, though sessions were recorded", remedy)
-
-
-def _spool(home: Home) -> Iterator[Finding]:
-    waiting, folder = spool.pending(str(home)), spool.folder(str(home))
-    due = [name for name in waiting if spool.kind_of(name) in spool.CHECKPOINTS]
-    oldest = files.modified_ns(f"{folder}/{due[0]}") / 1e9 if due else 0
-    if 0 < oldest < time.time() - _OVERDUE_SECONDS:
-        message = f"{counted(len(waiting), 'event')} waiting, the oldest turn from {since(oldest)}"
-        yield Finding("fail", "Backlog", message, "Run `memwiki compile` and read its message.")
-    else:
-        yield Finding("ok", "Backlog", f"{counted(len(waiting), 'event')} waiting")
-    if bad := spool.set_aside(str(home)):
-        remedy = f"Look at them in {spool.folder(str(home), 'bad')}, then delete them."
-        yield Finding("fail", "Set aside", counted(len(bad), "damaged spool file"), remedy)
-
-
-def _wiki(state: dict[str, Any]) -> Iterator[Finding]:
-    for problem in state["problems"]:
-        if problem["stage"] != "spool" or state["spool"]["bad"] or state["spool"]["pending"]:
-            message = f"{problem['stage']}, {since(problem['at'])}: {problem['message']}"
-            remedy = _REMEDIES.get(problem["stage"], "Mend that, then run `memwiki compile`.")
-            yield Finding("fail", "Last error", message, remedy)
-    if os.path.exists(log := error_log(state["data_dir"])):
-        yield Finding("ok", "Error log", f"{log}, to attach to a bug report")
-    for problem in state["unreadable"]:
-        yield Finding("fail", "Page", problem)
-    for path in state["conflicts"]:
-        yield Finding("fail", "Conflict", path, "Keep the right text and remove the marker lines.")
-
-
-def _sync(state: dict[str, Any], config: "SyncConfig") -> Iterator[Finding]:
-    from memwiki.sync.stores.probe import probe
-
-    if not state["remote"]:
-        yield Finding("ok", "Sync", "no remote is set, so everything stays on this machine")
-        return
-    faults = [Finding("fail", "Remote", cause, remedy) for cause, remedy in probe(config)]
-    yield from faults or [Finding("ok", "Remote", "it answers us, and refuses anyone else")]
-    if state["last_sync"]:
-        yield Finding("ok", "Sync", f"{state['remote']}, last synced {since(state['last_sync'])}")
-    else:
-        yield Finding("note", "Sync", f"{state['remote']}, never synced", "Run `memwiki sync`.")

@@ -1,18 +1,22 @@
 """`memwiki handoff` and its subcommands."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from memwiki.cli import _shared
-from memwiki.cli._shared import json_option, open_workspace, project_option, say, since
+from memwiki.actions.wording import since
+from memwiki.cli._shared import (
+    json_option,
+    open_workspace,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    text_or_stdin,
+)
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import parse_time
 from memwiki_hooks.briefing.store import is_ahead
-
-if TYPE_CHECKING:
-    from memwiki.actions.workspace import Workspace
-    from memwiki.handoffs.offers import Handoff
 
 _NONE_OPEN = "No handoff is open for this project."
 id_argument = click.argument("name", metavar="[ID]", required=False)
@@ -36,15 +40,15 @@ def command(context: click.Context, /, **options: Any) -> None:
 @json_option
 def list_(everything: bool, project: str | None, as_json: bool) -> None:
     """List the open handoffs and their states."""
-    from memwiki.actions import handoffs as handoff_actions
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        handoffs = handoff_actions.listed(workspace, everything=everything)
-        rows = [handoff_actions.handoff_as_json(workspace, handoff) for handoff in handoffs]
+        listed = handoffs.listed(workspace, everything=everything)
+        rows = [handoffs.handoff_as_json(workspace, handoff) for handoff in listed]
     if as_json:
-        _shared.print_json(rows)
+        print_json(rows)
     elif rows:
-        _shared.print_table([("ID", "UPDATED", "BY", "BRANCH", "STATE", "TITLE"), *map(_row, rows)])
+        print_table([("ID", "UPDATED", "BY", "BRANCH", "STATE", "TITLE"), *map(_row, rows)])
     else:
         say(_NONE_OPEN, err=True)
 
@@ -55,17 +59,13 @@ def list_(everything: bool, project: str | None, as_json: bool) -> None:
 @json_option
 def show(name: str | None, project: str | None, as_json: bool) -> None:
     """Print one handoff. Reading it never uses it up."""
-    from memwiki.actions import handoffs as handoff_actions
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        handoff = (
-            handoff_actions.find(workspace, name) if name else handoff_actions.next_offer(workspace)
-        )
-        text = handoff_actions.in_full(workspace, handoff) if handoff else ""
+        handoff = handoffs.named_or_next(workspace, name)
+        text = handoffs.in_full(workspace, handoff) if handoff else ""
         if as_json:
-            _shared.print_json(
-                handoff and {**handoff_actions.handoff_as_json(workspace, handoff), "text": text}
-            )
+            print_json(handoff and {**handoffs.handoff_as_json(workspace, handoff), "text": text})
         else:
             say(text or _NONE_OPEN, err=not text)
 
@@ -78,12 +78,12 @@ def show(name: str | None, project: str | None, as_json: bool) -> None:
 @project_option
 def write(body: str, title: str, agent: str, session: str, project: str | None) -> None:
     """Write a handoff, which outranks the compiled one of its session."""
-    from memwiki.actions import handoffs as handoff_actions
+    from memwiki.actions import handoffs
 
-    text = _shared.text_or_stdin(body)
+    text = text_or_stdin(body)
     with open_workspace(project, create=True) as workspace:
-        handoff = handoff_actions.write(workspace, text, title, workspace.author(agent, session))
-    say(f"{handoff_actions.receipt(handoff)} To cancel it: `memwiki handoff close {handoff.id}`.")
+        handoff = handoffs.write(workspace, text, title, workspace.author(agent, session))
+    say(f"{handoffs.receipt(handoff)} To cancel it: `memwiki handoff close {handoff.id}`.")
 
 
 @command.command()
@@ -91,11 +91,12 @@ def write(body: str, title: str, agent: str, session: str, project: str | None) 
 @project_option
 def close(name: str | None, project: str | None) -> None:
     """Stop offering a handoff. Its file stays."""
-    from memwiki.actions import handoffs as handoff_actions
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        handoff = _chosen(workspace, name)
-        handoff_actions.close(workspace, handoff, workspace.author())
+        if not (handoff := handoffs.named_or_next(workspace, name)):
+            raise MemwikiError(f"{_NONE_OPEN} See `memwiki handoff list --all`.")
+        handoffs.close(workspace, handoff, workspace.author())
     say(f"Closed handoff {handoff.id}, “{handoff.entry.title}”.")
 
 
@@ -111,24 +112,10 @@ def url(name: str | None, hours: float, project: str | None) -> None:
     Without ID it leads to whichever handoff is the latest when it is followed. Anyone who has the
     link can read that one file until it expires.
     """
-    from memwiki.sync.links import presigned_url
-    from memwiki.wiki.layout import LATEST_HANDOFF
+    from memwiki.actions import handoffs
 
     with open_workspace(project) as workspace:
-        path = f"{workspace.project.scope}/{LATEST_HANDOFF}"
-        path = _chosen(workspace, name).entry.path if name else path
-        say(presigned_url(workspace.config.sync, path, max(round(hours * 3600), 1)))
-
-
-def _chosen(workspace: "Workspace", name: str | None) -> "Handoff":
-    from memwiki.actions import handoffs as handoff_actions
-
-    handoff = (
-        handoff_actions.find(workspace, name) if name else handoff_actions.next_offer(workspace)
-    )
-    if handoff is None:
-        raise MemwikiError(f"{_NONE_OPEN} See `memwiki handoff list --all`.")
-    return handoff
+        say(handoffs.url(workspace, name, hours))
 
 
 def _when(moment: str) -> str:
@@ -144,8 +131,8 @@ def _row(handoff: dict[str, Any]) -> tuple[str, ...]:
         state += f" by {handoff['superseded_by']}"
     if handoff["flag"]:
         state += f" (flagged {handoff['flag']})"
-    by = (handoff["agent"] or "a person") + " (written)" * bool(
-        handoff["written"] and handoff["agent"]
-    )
-    title = handoff["title"] + " (minor)" * handoff["minor"]
+    by = handoff["agent"] or "a person"
+    if handoff["written"] and handoff["agent"]:
+        by += " (written)"
+    title = f"{handoff['title']} (minor)" if handoff["minor"] else handoff["title"]
     return handoff["id"], _when(handoff["updated"]), by, handoff["branch"] or "-", state, title

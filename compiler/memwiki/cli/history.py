@@ -11,9 +11,7 @@ from memwiki.cli._shared import (
     project_option,
     say,
 )
-from memwiki.core.times import iso, minute
-
-_CHANGES = {"A": "added", "M": "changed", "D": "deleted"}
+from memwiki.core.times import minute, parse_time
 
 
 @click.command()
@@ -26,35 +24,20 @@ def command(
     path: str | None, limit: int, is_global: bool, project: str | None, as_json: bool
 ) -> None:
     """List the commits that changed the project's pages, or one page."""
-    from memwiki.wiki import history, layout, paths
+    from memwiki.actions import history
 
     with open_workspace(project) as workspace:
-        home, scopes = workspace.home, workspace.scopes
-        wanted = [layout.GLOBAL] if is_global else scopes
-        if path:
-            wanted = [paths.for_reading(home.wiki, scopes, path, is_global=is_global)]
-        revisions = history.log(home, wanted, limit)
-    changes = {
-        revision.commit: [
-            {"path": paths.shown(scopes, changed), "change": _CHANGES.get(status, "changed")}
-            for status, changed in revision.changes
-            if layout.is_page(changed)
-        ]
-        for revision in revisions
-    }
+        rows = history.revisions(workspace, path, limit, is_global=is_global)
     if as_json:
-        print_json(
-            [
-                {"revision": it.commit, "at": iso(it.at), "changes": changes[it.commit]}
-                for it in revisions
-            ]
-        )
-    elif revisions:
-        print_table([(it.commit, minute(it.at), _summary(changes[it.commit])) for it in revisions])
+        print_json(rows)
+    elif rows:
+        print_table([_row(**row) for row in rows])
     else:
         say("There is no history yet.", err=True)
 
 
-def _summary(changes: list[dict[str, str]]) -> str:
-    named = ", ".join(f"{it['change']} {it['path']}" for it in changes[:2]) or "records only"
-    return named + (f" and {len(changes) - 2:,} more" if changes[2:] else "")
+def _row(revision: str, at: str, changes: list[dict[str, str]]) -> tuple[str, ...]:
+    summary = ", ".join(f"{change['change']} {change['path']}" for change in changes[:2])
+    if changes[2:]:
+        summary += f" and {len(changes) - 2:,} more"
+    return revision, minute(parse_time(at)), summary or "records only"

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from memwiki.cli._shared import open_workspace, progress, say
+from memwiki.cli._shared import progress, say
 from memwiki.core.errors import MemwikiError
-from memwiki.core.home import Home
 from memwiki_hooks.text import counted
+
+_ELSEWHERE = "Left out {} of another data folder; run this in their own folder."
 
 
 @click.command("import")
@@ -33,31 +34,19 @@ def command(paths: tuple[Path, ...], project: str | None, dry_run: bool) -> None
 
 def run(files: list[Path], project: str | None = None, *, named: bool = False) -> None:
     """Agents keep other files beside their transcripts, so only a named one can be an error."""
-    from memwiki.pipeline.importing import Importer, whereabouts
-    from memwiki_hooks.compiler import compile_soon
+    from memwiki.actions.importing import import_transcripts
 
-    home, total, done = Home.open(), sum(it.stat().st_size for it in files if it.is_file()), 0
-    with open_workspace(project, create=True) as workspace, progress("Importing") as show:
-
-        def advance(size: int) -> None:
-            nonlocal done
-            show(done := done + size, total)
-
-        wanted = workspace.project if project else None
-        result = Importer(home, wanted, advance).run(files)
-    compile_soon(str(home))
-    counts = {
-        "{} had nothing new or nothing to keep.": (result.unchanged, "file"),
-        "Left out {} of another data folder; run this in their own folder.": (
-            result.elsewhere,
-            "file",
-        ),
-        "Skipped {} of an unknown kind or cut short.": (result.skipped_lines, "line"),
-        "Left out {} with no session.": (0 if named else len(result.rejected), "file"),
-    }
-    remarks = [text.format(counted(*count)) for text, count in counts.items() if count[0]]
+    with progress("Importing") as on_progress:
+        result, whereabouts = import_transcripts(files, project, on_progress)
+    counts = [
+        ("{} had nothing new or nothing to keep.", result.unchanged, "file"),
+        (_ELSEWHERE, result.elsewhere, "file"),
+        ("Skipped {} of an unknown kind or cut short.", result.skipped_lines, "line"),
+        ("Left out {} with no session.", 0 if named else len(result.rejected), "file"),
+    ]
+    remarks = [text.format(counted(count, noun)) for text, count, noun in counts if count]
     say(" ".join([f"Imported {counted(len(result.sessions), 'session')}.", *remarks]))
-    for line in whereabouts(home, result, wanted):
+    for line in whereabouts:
         say(line, err=True)
     if faults := result.failures + (result.rejected if named else []):
         for fault in faults[:-1]:

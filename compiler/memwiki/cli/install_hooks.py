@@ -42,6 +42,8 @@ def command(names: tuple[str, ...], apply: bool) -> None:
     from memwiki.install import dialogue, integrations
 
     home = Home.installed()
-    chosen = [integrations.hooks_of(home, it) for it in agents.known_agents() if it.name in names]
+    chosen = [
+        integrations.hooks_of(home, agent) for agent in agents.known_agents() if agent.name in names
+    ]
     if not dialogue.install_all(home, chosen, apply=apply):
         raise SystemExit(1)

@@ -17,24 +17,10 @@ def command(port: int | None, only_print: bool) -> None:
     """
     import webbrowser
 
-    from memwiki.core.config import load_config
-    from memwiki.publish.server import running_address
+    from memwiki.actions import site
 
-    home = Home.open()
-    address = running_address(home, port or load_config(home).site.port) or _built(home)
+    with progress("Building the site") as on_progress:
+        address = site.address(Home.open(), port, on_progress)
     say(address)
     if not only_print and not webbrowser.open(address):
         say("No browser was found. Open that address yourself.", err=True)
-
-
-def _built(home: Home) -> str:
-    from memwiki.core.locks import SITE, holding
-    from memwiki.pipeline.refresh import rescan
-    from memwiki.publish.addresses import HOME
-    from memwiki.publish.site import SiteBuilder
-
-    home.create()
-    rescan(home)
-    with holding(home, SITE), progress("Building the site") as on_progress:
-        SiteBuilder(home).build(on_progress)
-    return (home.site / HOME).absolute().as_uri()

@@ -1,11 +1,8 @@
 """`memwiki pending`"""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
 import click
 
+from memwiki.actions.wording import since
 from memwiki.cli._shared import (
     json_option,
     open_workspace,
@@ -13,16 +10,7 @@ from memwiki.cli._shared import (
     print_table,
     project_option,
     say,
-    since,
 )
-from memwiki.core.errors import MemwikiError
-from memwiki.core.times import iso
-from memwiki_hooks.text import one_line
-
-if TYPE_CHECKING:
-    from memwiki.actions.workspace import Workspace
-    from memwiki.knowledge.proposals import Proposal
-    from memwiki.llm.tasks.improve import Improver
 
 id_argument = click.argument("name", metavar="ID")
 
@@ -46,20 +34,22 @@ def command(context: click.Context, project: str | None, as_json: bool) -> None:
 @json_option
 def list_(everything: bool, project: str | None, as_json: bool) -> None:
     """List the proposals that wait for approval."""
-    from memwiki.knowledge.proposals import PENDING, trail
+    from memwiki.actions import proposals
+    from memwiki.knowledge.proposals import PENDING
 
     with open_workspace(project) as workspace:
-        proposals = trail(workspace.catalog, workspace.scopes)
-        rows = [_describe(workspace, it) for it in proposals if everything or it.state == PENDING]
+        trail = proposals.listed(workspace)
+        wanted = [proposal for proposal in trail if everything or proposal.state == PENDING]
+        rows = [proposals.proposal_as_json(workspace, proposal) for proposal in wanted]
     if as_json:
         print_json(rows)
     elif rows:
         print_table(
-            [(it["id"], it["state"], since(it["at"]), it["path"], it["title"]) for it in rows]
+            [(row["id"], row["state"], since(row["at"]), row["path"], row["title"]) for row in rows]
         )
     else:
-        earlier = f" --all lists the {len(proposals):,} that were decided." * bool(proposals)
-        say(f"No proposal is waiting.{earlier}")
+        decided = f" --all lists the {len(trail):,} that were decided." if trail else ""
+        say(f"No proposal is waiting.{decided}")
 
 
 @command.command()
@@ -68,8 +58,10 @@ def list_(everything: bool, project: str | None, as_json: bool) -> None:
 @json_option
 def show(name: str, project: str | None, as_json: bool) -> None:
     """Show a proposal's diff, its evidence and what became of it."""
+    from memwiki.actions import proposals
+
     with open_workspace(project) as workspace:
-        row = _describe(workspace, _find(workspace, name))
+        row = proposals.proposal_as_json(workspace, proposals.find(workspace, name))
     if as_json:
         print_json(row)
         return
@@ -79,8 +71,8 @@ def show(name: str, project: str | None, as_json: bool) -> None:
             ("Proposed", f"by {row['model']} {since(row['at'])}, from {row['source']}"),
             ("Evidence", f"“{row['evidence']}”"),
             *(
-                (it["outcome"].capitalize(), f"{since(it['at'])}, by {it['by']}")
-                for it in row["trail"]
+                (step["outcome"].capitalize(), f"{since(step['at'])}, by {step['by']}")
+                for step in row["trail"]
             ),
         ]
     )
@@ -92,14 +84,11 @@ def show(name: str, project: str | None, as_json: bool) -> None:
 @project_option
 def approve(name: str, project: str | None) -> None:
     """Apply a proposal, unless its page has changed since."""
-    with _deciding(project, name) as (improver, proposal, by):
-        is_applied = improver.apply(proposal, by)
-    if not is_applied:
-        raise MemwikiError(
-            f"The page has changed since {proposal.id} was proposed, so it was not applied. "
-            f"`memwiki pending show {proposal.id}` has its text, to add by hand."
-        )
-    say(f"Applied {proposal.id}. `memwiki pending revert {proposal.id}` undoes it.")
+    from memwiki.actions import proposals
+
+    with open_workspace(project) as workspace:
+        applied = proposals.approve(workspace, name, workspace.author())
+    say(f"Applied {applied}. `memwiki pending revert {applied}` undoes it.")
 
 
 @command.command()
@@ -107,9 +96,10 @@ def approve(name: str, project: str | None) -> None:
 @project_option
 def reject(name: str, project: str | None) -> None:
     """Decline a proposal, and any like it in future."""
-    with _deciding(project, name) as (improver, proposal, by):
-        improver.reject(proposal, by)
-    say(f"Rejected {proposal.id}.")
+    from memwiki.actions import proposals
+
+    with open_workspace(project) as workspace:
+        say(f"Rejected {proposals.reject(workspace, name, workspace.author())}.")
 
 
 @command.command()
@@ -117,46 +107,7 @@ def reject(name: str, project: str | None) -> None:
 @project_option
 def revert(name: str, project: str | None) -> None:
     """Take an applied proposal out of its page. It will not be proposed again."""
-    with _deciding(project, name) as (improver, proposal, by):
-        improver.revert(proposal, by)
-    say(f"Reverted {proposal.id}.")
+    from memwiki.actions import proposals
 
-
-@contextmanager
-def _deciding(project: str | None, name: str) -> Iterator[tuple["Improver", "Proposal", str]]:
-    from memwiki.llm.tasks.improve import Improver
-
-    with open_workspace(project) as workspace, workspace.writing():
-        author = workspace.author()
-        improver = Improver(workspace.catalog, workspace.scopes, author.machine)
-        yield improver, _find(workspace, name), author.agent or "a person"
-
-
-def _find(workspace: "Workspace", name: str) -> "Proposal":
-    from memwiki.knowledge.proposals import trail
-
-    for proposal in trail(workspace.catalog, workspace.scopes):
-        if proposal.id == name.strip().lower():
-            return proposal
-    raise MemwikiError(f"There is no proposal {name!r} here. See `memwiki pending list --all`.")
-
-
-def _describe(workspace: "Workspace", proposal: "Proposal") -> dict[str, Any]:
-    from memwiki.wiki.paths import shown
-
-    change, path = proposal.change(workspace.catalog), shown(workspace.scopes, proposal.page)
-    return {
-        "id": proposal.id,
-        "state": proposal.state,
-        "at": iso(proposal.record.at),
-        "path": path,
-        "title": one_line(change.title),
-        "evidence": one_line(change.evidence),
-        "source": shown(workspace.scopes, change.source),
-        "model": change.model,
-        "diff": change.diff(path),
-        "trail": [
-            {"outcome": it.event, "at": iso(it.at), "by": f"{it.agent} on {it.machine}"}
-            for it in proposal.outcomes
-        ],
-    }
+    with open_workspace(project) as workspace:
+        say(f"Reverted {proposals.revert(workspace, name, workspace.author())}.")

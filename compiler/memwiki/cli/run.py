@@ -1,17 +1,9 @@
 """`memwiki run`"""
 
-import shutil
-from typing import TYPE_CHECKING
-
 import click
 
 from memwiki.cli._shared import open_workspace, say
-from memwiki.cli.workstream import current_scopes
-from memwiki.core.errors import MemwikiError, explain
-from memwiki_hooks.agents import Agent, resumable_agents
-
-if TYPE_CHECKING:
-    from memwiki.actions.workspace import Workspace
+from memwiki_hooks.agents import resumable_agents
 
 _PROGRAMS = ", ".join(agent.program for agent in resumable_agents())
 _AGENT_NAMES = {name for agent in resumable_agents() for name in (agent.name, agent.program)}
@@ -53,66 +45,13 @@ class PassingThrough(click.Command):
 @click.option("--fresh", is_flag=True, help="Start a new session of the agent in the workstream.")
 @click.option("--yolo", is_flag=True, help="Give the agent its own flag for skipping approvals.")
 def command(words: tuple[str, ...], name: str | None, fresh: bool, yolo: bool) -> None:
-    from memwiki.workstreams import launch, streams
+    from memwiki.actions.run import choose_workstream
+    from memwiki.workstreams import launch
 
     named, *arguments = words
-    agent = _agent_called(named) if named else None
     with open_workspace(None) as workspace:
-        if name is not None and (not name or workspace.sanitize.redact(name) != name.strip()):
-            raise MemwikiError("That name is empty or seems to hold a secret. Choose another.")
-        if workspace.config.workstreams.sync:
-            _exchange(workspace)
-        scopes = current_scopes(workspace)
-        stream = streams.find(workspace.home, scopes, name or "", create=bool(named))
-        if agent is None and stream.last_use.agent not in _AGENT_NAMES:
-            raise MemwikiError(
-                f"Workstream {stream.name} has no last agent to go on with. "
-                f"Name one of {_PROGRAMS}."
-            )
-        agent = agent or _agent_called(stream.last_use.agent)
-        _check(workspace, agent)
+        stream, agent = choose_workstream(workspace, name, named, lambda line: say(line, err=True))
     assert workspace.place is not None
     prepared = launch.prepare(stream, workspace.place, agent, arguments, fresh=fresh, yolo=yolo)
     say(prepared.notice, err=True)
     prepared.start()
-
-
-def _agent_called(name: str) -> Agent:
-    for agent in resumable_agents():
-        if name in (agent.name, agent.program):
-            return agent
-    raise MemwikiError(
-        f"{name!r} is no agent that can run in a workstream. Use one of {_PROGRAMS}, "
-        "or put `--` before a prompt for the last agent."
-    )
-
-
-def _check(workspace: "Workspace", agent: Agent) -> None:
-    from memwiki.install.inspection import inspect, reasons_for_silence
-    from memwiki.install.integrations import hooks_of
-
-    if not shutil.which(agent.program):
-        raise MemwikiError(
-            f"`{agent.program}` is not on the PATH. Install {agent.title}, or name another agent."
-        )
-    hooks = hooks_of(workspace.home, agent)
-    state = inspect(hooks)
-    if not (state.installed or state.faults):
-        raise MemwikiError(f"{agent.title} has no memwiki hooks. Run `{hooks.command}`.")
-    for cause, remedy in [*state.faults, *reasons_for_silence(workspace.sanitize)]:
-        say(f"Warning: {cause}. {remedy}", err=True)
-
-
-def _exchange(workspace: "Workspace") -> None:
-    """Share what was done before the setting was on, and get other machines' work."""
-    from memwiki.core import locks
-    from memwiki.pipeline.stages import Pass, run
-    from memwiki.workstreams.streams import all_workstreams
-
-    home, config = workspace.home, workspace.config
-    for stream in all_workstreams(home, current_scopes(workspace)):
-        stream.share()
-    if config.sync.remote:
-        say("memwiki: syncing first.", err=True)  # on a bad network this takes a while
-        for error in run(Pass(home), locks.SYNC).errors:
-            say(f"Warning: going on with local files. {explain(error)}", err=True)

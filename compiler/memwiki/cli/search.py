@@ -41,34 +41,26 @@ def command(
     \b
     memwiki search what did we decide about the database
     """
-    from memwiki.actions import search as search_actions
-    from memwiki.search.index import SearchIndex
-    from memwiki.search.searcher import search
+    from memwiki.actions import search
 
     with open_workspace(project) as workspace:
         workspace.take_in_backlog(checkpoints_only=True)
-        filters = search_actions.filters_for(workspace, **wanted)
-        with SearchIndex.open(workspace.catalog) as index:
+        filters = search.filters_for(workspace, **wanted)
+        with search.searching(workspace, filters) as find:
             for query in _queries(words):
-                index.update()
-                results = search(index, query, filters, limit)
+                results = find(query, limit)
                 if as_json:
-                    print_json(
-                        [
-                            search_actions.result_as_json(workspace, it, explain=explain)
-                            for it in results
-                        ]
-                    )
+                    rows = [search.result_as_json(workspace, hit, explain) for hit in results]
+                    print_json(rows)
                     continue
                 for result in results:
-                    say(f"{search_actions.headline(workspace, result)}\n    {result.snippet}")
+                    say(f"{search.headline(workspace, result)}\n    {result.snippet}")
                     if explain:
-                        parts = (
-                            f"{name} {it:.2f}" for name, it in result.explanation.items() if it
-                        )
-                        say(f"    score {result.score:.2f}: {', '.join(parts)}")
+                        parts = result.explanation.items()
+                        named = ", ".join(f"{name} {part:.2f}" for name, part in parts if part)
+                        say(f"    score {result.score:.2f}: {named}")
                 if not results:
-                    say(search_actions.why_nothing(workspace, query, filters), err=True)
+                    say(search.why_nothing(workspace, query, filters), err=True)
 
 
 def _queries(words: tuple[str, ...]) -> Iterator[str]:

@@ -1,11 +1,9 @@
 """`memwiki setup`"""
 
 import sys
-from urllib.parse import urlsplit
 
 import click
 
-from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 
 
@@ -19,18 +17,20 @@ def command(remote: str | None, endpoint: str | None, profile: str | None, yes: 
 
     Run it again whenever you like: after moving or reinstalling memwiki, it repairs both.
     """
-    from memwiki.core.config import keep_routes, load_config
+    from memwiki.actions.setup import store_settings
     from memwiki.install import dialogue
     from memwiki.install.integrations import is_present
     from memwiki.install.launcher import write_launcher
     from memwiki_hooks import agents
 
     home, store = Home.installed(), Home.open()
-    load_config(store)  # a mistake in it is reported before anything changes
     given = {"remote": remote, "endpoint": endpoint, "profile": profile}
-    if settings := {name: value.strip() for name, value in given.items() if value is not None}:
-        _store_sync_settings(store, settings)
-    keep_routes(store, replace_sync=bool(settings))
+    settings = {name: value.strip() for name, value in given.items() if value is not None}
+    store_settings(store, settings)
+    if settings:
+        click.echo(f"Stored in {store.config_file}: {', '.join(settings)}.")
+    if settings.get("remote"):
+        click.echo("`memwiki sync` makes the first exchange with the remote.")
     write_launcher(home)
     click.echo(f"The data folder is {store}.")
 
@@ -58,29 +58,3 @@ def _offer_import() -> None:
     question = f"Import past sessions from {counted(len(files), 'transcript')} on this machine?"
     if files and click.confirm(question, default=False):
         import_.run(files)
-
-
-def _store_sync_settings(home: Home, settings: dict[str, str]) -> None:
-    from memwiki.core.config import save_settings
-    from memwiki.sync.stores.remote import parse_remote
-
-    if settings.get("remote"):
-        parse_remote(settings["remote"])
-    if settings.get("endpoint") and not _is_server_address(settings["endpoint"]):
-        raise MemwikiError(
-            "--endpoint is not a server's address. Write it as https://HOST or http://HOST:PORT, "
-            "without a user name or password."
-        )
-    save_settings(home, "sync", settings)
-    click.echo(f"Stored in {home.config_file}: {', '.join(settings)}.")
-    if settings.get("remote"):
-        click.echo("`memwiki sync` makes the first exchange with the remote.")
-
-
-def _is_server_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        has_server = bool(parts.hostname) and parts.port != 0  # a malformed port raises
-    except ValueError:
-        return False
-    return has_server and parts.scheme in ("http", "https") and "@" not in parts.netloc

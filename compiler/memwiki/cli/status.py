@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
+from memwiki.actions.wording import since
 from memwiki.cli._shared import (
     json_option,
     open_workspace,
     print_json,
     print_table,
     project_option,
-    since,
 )
 from memwiki_hooks.text import counted
 
@@ -52,8 +52,8 @@ def command(project: str | None, as_json: bool) -> None:
             *(("Conflict", path) for path in state["conflicts"]),
             *(("Unreadable", problem) for problem in state["unreadable"]),
             *(
-                ("Problem", f"{it['stage']}, {since(it['at'])}: {it['message']}")
-                for it in state["problems"]
+                ("Problem", f"{problem['stage']}, {since(problem['at'])}: {problem['message']}")
+                for problem in state["problems"]
             ),
         ]
     )

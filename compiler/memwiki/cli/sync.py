@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from memwiki.cli._shared import json_option, print_json
+from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
+from memwiki.core.times import iso, minute
 from memwiki_hooks.text import clean, counted, one_line
 
 if TYPE_CHECKING:
-    from memwiki.core.home import Home
     from memwiki.sync.report import SyncReport
     from memwiki.sync.stores.store import Progress
-    from memwiki.sync.worktree.missing import Decision
 
 _MOST_NAMED = 20
 _JSON_KEYS = ("pulled", "pushed", "conflicts", "warnings")
@@ -55,9 +56,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Exchange changes with the bucket, hand edits included."""
+    from memwiki.actions.sync import sync_now
     from memwiki.core.config import load_config
-    from memwiki.core.errors import MemwikiError
-    from memwiki.core.home import Home
     from memwiki.sync.preview import preview
     from memwiki.sync.stores.remote import parse_remote
     from memwiki.sync.worktree.missing import Decision
@@ -79,7 +79,7 @@ def command(
         if dry_run:
             report = preview(home, config, progress, decision=decision, undo=undo)
         else:
-            report = _sync(home, progress, repair=repair, decision=decision, undo=undo)
+            report = sync_now(home, progress, repair=repair, decision=decision, undo=undo)
     if as_json:
         print_json({key: getattr(report, key) for key in _JSON_KEYS})
     else:
@@ -88,13 +88,10 @@ def command(
             click.echo("No deletion is held. `memwiki sync --undo` puts back what a sync deleted.")
 
 
-def _list_losses(home: "Home", as_json: bool) -> None:
-    from memwiki.core.times import iso, minute
-    from memwiki.sync.protocol.replica import Replica
-    from memwiki.sync.worktree.losses import Losses
+def _list_losses(home: Home, as_json: bool) -> None:
+    from memwiki.actions.sync import undoable_losses
 
-    with Replica.scratch_copy(home) as replica:
-        events = Losses(home, replica).events()
+    events = undoable_losses(home)
     if as_json:
         print_json([event._asdict() | {"at": iso(event.at)} for event in events])
         return
@@ -106,38 +103,14 @@ def _list_losses(home: "Home", as_json: bool) -> None:
         click.echo("There is nothing to undo.")
 
 
-def _sync(
-    home: "Home",
-    progress: "Progress",
-    *,
-    repair: bool,
-    decision: "Decision",
-    undo: int | None,
-) -> "SyncReport":
-    from memwiki.core import locks
-    from memwiki.pipeline import refresh
-    from memwiki.pipeline.stages import Pass, run
-    from memwiki.upkeep.purging import unscrubbed
-    from memwiki_hooks.compiler import compile_soon
-
-    refresh.rescan(home)
-    options = {"repair": repair, "progress": progress, "decision": decision, "undo": undo}
-    job = Pass(home, site=False, sync_options=options)
-    (done := run(job, locks.SYNC)).raise_first_error()
-    if unscrubbed(home).all:  # the site, the index and the history still hold the text
-        run(job, locks.SITE).raise_first_error()
-    if (report := done.syncs[0]).pulled:
-        compile_soon(str(home))  # so that the site shows what came, clashes included
-    return report
-
-
 def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
     deleted = set(report.deleted)
     groups = {"pull": report.pulled, "push": report.pushed, "clash": report.conflicts}
     for verb, paths in groups.items():
         named = paths if is_plan or verb == "clash" else paths[:_MOST_NAMED]
         for path in named:
-            click.echo(f"{verb:6}{one_line(clean(path))}" + " (deleted)" * (path in deleted))
+            remark = " (deleted)" if path in deleted else ""
+            click.echo(f"{verb:6}{one_line(clean(path))}{remark}")
         if unnamed := len(paths) - len(named):
             click.echo(f"{verb:6}and {unnamed:,} more")
     pulled, pushed = counted(len(report.pulled), "file"), f"{len(report.pushed):,}"
@@ -150,9 +123,8 @@ def _show(report: "SyncReport", remote: str, *, is_plan: bool) -> None:
     if report.restored and not is_plan:
         click.echo(f"Restored {counted(len(report.restored), 'file')}.")
     if (removed := len(deleted.intersection(report.pulled))) and not is_plan:
-        way_back = f" To undo this pull, run `memwiki sync --undo {report.loss}`." * bool(
-            report.loss
-        )
+        undo = f"memwiki sync --undo {report.loss}"
+        way_back = f" To undo this pull, run `{undo}`." if report.loss else ""
         click.echo(f"Deleted {counted(removed, 'file')} here, as another machine did.{way_back}")
     if report.conflicts and not is_plan:
         click.echo(

@@ -60,21 +60,23 @@ def list_(as_json: bool) -> None:
     from memwiki.gateway.auth import tokens
 
     rows = [
-        {**asdict(it.grant), "created": it.created, "revoked": it.revoked or None}
-        for it in tokens.load(Home.open())
+        {**asdict(token.grant), "created": token.created, "revoked": token.revoked or None}
+        for token in tokens.load(Home.open())
     ]
     if as_json:
         print_json(rows)
     elif rows:
         table = [
             (
-                it["name"],
-                it["operator"],
-                f"revoked {it['revoked'][:10]}" if it["revoked"] else f"since {it['created'][:10]}",
-                ",".join(it["projects"]) or "all",
-                ",".join(it["tools"]),
+                row["name"],
+                row["operator"],
+                f"revoked {row['revoked'][:10]}"
+                if row["revoked"]
+                else f"since {row['created'][:10]}",
+                ",".join(row["projects"]) or "all",
+                ",".join(row["tools"]),
             )
-            for it in rows
+            for row in rows
         ]
         print_table([("NAME", "OPERATOR", "STATE", "PROJECTS", "TOOLS"), *table])
     else:

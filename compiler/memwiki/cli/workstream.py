@@ -1,16 +1,21 @@
 """`memwiki workstream`"""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from memwiki.cli import _shared
-from memwiki.cli._shared import json_option, print_json, project_option, say
-from memwiki.core.times import iso
+from memwiki.actions.wording import since
+from memwiki.cli._shared import (
+    json_option,
+    open_workspace,
+    print_json,
+    print_table,
+    project_option,
+    say,
+)
 from memwiki_hooks.text import counted
 
 if TYPE_CHECKING:
-    from memwiki.actions.workspace import Workspace
     from memwiki.workstreams.messages import Numbered
 
 name_argument = click.argument("name", default="")
@@ -26,30 +31,20 @@ def command() -> None:
 @json_option
 def list_(project: str | None, as_json: bool) -> None:
     """The project's workstreams, the latest first."""
+    from memwiki.actions import workstreams
     from memwiki.workstreams.messages import summary
-    from memwiki.workstreams.streams import all_workstreams
 
-    with _shared.open_workspace(project) as workspace:
-        streams = all_workstreams(workspace.home, current_scopes(workspace))
+    with open_workspace(project) as workspace:
+        streams = workstreams.listed(workstreams.caught_up(workspace))
     if as_json:
-        rows = [
-            {
-                "name": stream.name,
-                "agent": stream.last_use.agent,
-                "used": iso(stream.last_use.at),
-                "events": len(stream.events),
-                "busy": stream.is_busy,
-            }
-            for stream in streams
-        ]
-        print_json(rows)
+        print_json(list(map(workstreams.workstream_as_json, streams)))
     elif streams:
-        _shared.print_table(
+        print_table(
             [
                 (
                     stream.name,
                     stream.last_use.agent,
-                    "running" if stream.is_busy else _shared.since(stream.last_use.at),
+                    "running" if stream.is_busy else since(stream.last_use.at),
                     counted(len(stream.events), "event"),
                     summary(stream.events),
                 )
@@ -85,41 +80,25 @@ def search(query: tuple[str, ...], name: str, project: str | None, as_json: bool
 @project_option
 def export(name: str, project: str | None) -> None:
     """Print a whole workstream as JSON, one event a line."""
+    from memwiki.actions.workstreams import event_as_json
     from memwiki.workstreams.shared import FORMAT
 
-    for numbered in _events(project, name):
-        print_json({"format": FORMAT, **_fields(numbered)})
-
-
-def current_scopes(workspace: "Workspace") -> list[str]:
-    """The project's folders, with all that waits taken in. A first commit may have added one."""
-    from memwiki.pipeline.refresh import brief_place
-    from memwiki.wiki.projects import Projects
-
-    workspace.take_in_backlog()
-    if workspace.place is None:
-        return workspace.scopes
-    project = brief_place(workspace.home, workspace.place)
-    return Projects(workspace.home).scopes(project)
+    for number, event in _events(project, name):
+        print_json({"format": FORMAT, **event_as_json(number, event)})
 
 
 def _events(project: str | None, name: str, query: str = "", start: int = 1) -> list["Numbered"]:
-    from memwiki.workstreams.messages import select
-    from memwiki.workstreams.streams import find
+    from memwiki.actions import workstreams
 
-    with _shared.open_workspace(project) as workspace:
-        return select(find(workspace.home, current_scopes(workspace), name).events, query, start)
-
-
-def _fields(numbered: "Numbered") -> dict[str, Any]:
-    number, event = numbered
-    return {"number": number, **event._asdict(), "at": iso(event.at)}
+    with open_workspace(project) as workspace:
+        return workstreams.events(workstreams.caught_up(workspace), name, query, start)
 
 
 def _print(events: list["Numbered"], as_json: bool) -> None:
+    from memwiki.actions.workstreams import event_as_json
     from memwiki.workstreams.messages import entry
 
     if as_json:
-        print_json(list(map(_fields, events)))
+        print_json([event_as_json(number, event) for number, event in events])
     else:
-        say("\n".join(entry(*it) for it in events) or "No events were found.")
+        say("\n".join(entry(number, event) for number, event in events) or "No events were found.")

@@ -56,9 +56,8 @@ class Demo:
                 self._act(agent, session, step)
             self._hook(agent, session, "SessionEnd")
         for path, pinned, text in PAGES:
-            self._python(
-                *_COMMAND, "write-page", "--path", path, "--body", text, *["--pinned"] * pinned
-            )
+            flags = ["--pinned"] if pinned else []
+            self._python(*_COMMAND, "write-page", "--path", path, "--body", text, *flags)
         answer = self._hook("codex", "demo-next", "SessionStart", source="startup")
         self._python(*_COMMAND, "compile")
         return str(json.loads(answer)["hookSpecificOutput"]["additionalContext"])

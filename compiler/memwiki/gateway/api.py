@@ -9,21 +9,19 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
-from memwiki.actions import handoffs as handoff_actions
-from memwiki.actions import pages as page_actions
-from memwiki.actions import search as search_actions
+from memwiki.actions import handoffs, pages, projects, search
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
 from memwiki.gateway import library, limits, shapes
 from memwiki.gateway.auth.grants import Grant
 from memwiki.gateway.refusals import forbidden, not_found
 from memwiki.gateway.shapes import Listing
-from memwiki.handoffs.offers import Handoff, find_handoff, list_handoffs
+from memwiki.handoffs.offers import Handoff, find_handoff
 from memwiki.search import searcher
-from memwiki.search.index import SearchIndex
 from memwiki.wiki import layout, paths
 from memwiki.wiki.catalog import Only, Order
 from memwiki.wiki.entry import Entry
+from memwiki.wiki.kinds import LISTED
 
 PREFIX = "/api/v1"
 MOST_ITEMS = 100
@@ -40,14 +38,14 @@ router = APIRouter(
     prefix=PREFIX,
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # describes what the guard does
     responses={status: {"model": shapes.Problem} for status in (*_REFUSALS, "default")},
-    generate_unique_id_function=lambda route: route.name,
+    generate_unique_id_function=lambda route: route.name,  # so a route's name is public
 )
 _readers = CapacityLimiter(_READERS)
 
 
 @dataclass(frozen=True)
 class Reader:
-    shelves: library.Library
+    wiki: library.Library
     grant: Grant
 
     async def __call__(self, tool: str, project: str, read: Callable[[Workspace], T]) -> T:
@@ -55,7 +53,7 @@ class Reader:
             raise forbidden(f"This needs a token with the tool {tool}. Create one that has it.")
 
         def work() -> T:
-            with self.shelves.open(self.grant, project) as workspace:
+            with self.wiki.open(self.grant, project) as workspace:
                 return read(workspace)
 
         return await to_thread.run_sync(work, limiter=_readers)
@@ -95,35 +93,37 @@ Paged = Annotated[Window, Depends(_window)]
 ProjectName = Annotated[
     str, Query(max_length=100, description="A name, folder or id. Without it, all projects.")
 ]
-Kind = Annotated[str, Query(json_schema_extra={"enum": ["", *search_actions.KINDS]})]
+Kind = Annotated[str, Query(json_schema_extra={"enum": ["", *LISTED]})]
 Moment = Annotated[str, Query(max_length=40, description="A date, a time, or 30d for days ago.")]
 
 
-@router.get("/projects")
-async def projects(read: Reading, window: Paged) -> Listing[shapes.Project]:
+@router.get("/projects", name="projects")
+async def list_projects(read: Reading, window: Paged) -> Listing[shapes.Project]:
     """The projects that this token sees."""
 
     def listing(workspace: Workspace) -> Listing[shapes.Project]:
         known = workspace.projects
         return window.of(
             library.distinct(known),
-            lambda it: shapes.Project(
-                id=it.id,
-                name=it.name,
-                folder=it.folder,
-                same_as=[other.folder for other in known.family(it) if other != it],
+            lambda project: shapes.Project(
+                id=project.id,
+                name=project.name,
+                folder=project.folder,
+                same_as=projects.linked_folders(known, project),
             ),
         )
 
     return await read("index", "", listing)
 
 
-@router.get("/pages")
-async def pages(
+@router.get("/pages", name="pages")
+async def list_pages(
     read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
 ) -> Listing[shapes.PageSummary]:
     """A project's pages and the global ones, by path."""
-    return await read("index", project, lambda it: _pages(it, kind, window, Order.PATH))
+    return await read(
+        "index", project, lambda workspace: _pages(workspace, kind, window, Order.PATH)
+    )
 
 
 @router.get("/recent")
@@ -131,7 +131,9 @@ async def recent(
     read: Reading, window: Paged, project: ProjectName = "", kind: Kind = ""
 ) -> Listing[shapes.PageSummary]:
     """The same pages, the last changed first."""
-    return await read("index", project, lambda it: _pages(it, kind, window, Order.NEWEST))
+    return await read(
+        "index", project, lambda workspace: _pages(workspace, kind, window, Order.NEWEST)
+    )
 
 
 @router.get("/pages/{path:path}")
@@ -149,47 +151,46 @@ async def page(
             is_unnamed = workspace.project is library.NO_PROJECT
             remedy = "Name its `project`." if is_unnamed else "Find its path with /search."
             raise not_found(f"There is no page {path!r}. {remedy}")
-        facts = _facts(workspace, page_actions.locate(workspace, path))
-        return shapes.Page(**page_actions.read(workspace, path) | facts)
+        facts = _facts(workspace, pages.locate(workspace, path))
+        return shapes.Page(**pages.read(workspace, path) | facts)
 
     return await read("read_page", project, whole)
 
 
-@router.get("/handoffs")
-async def handoffs(
+@router.get("/handoffs", name="handoffs")
+async def list_handoffs(
     read: Reading, window: Paged, project: ProjectName = "", state: Literal["open", "all"] = "open"
 ) -> Listing[shapes.HandoffSummary]:
     """Where work stopped: open handoffs first, then by age. Reading one does not consume it."""
 
     def listing(workspace: Workspace) -> Listing[shapes.HandoffSummary]:
-        found = list_handoffs(workspace.catalog, _scopes(workspace), -1, fetched=True)
         return window.of(
-            [it for it in found if it.is_open or state == "all"],
-            lambda it: shapes.HandoffSummary(**_handoff_facts(workspace, it)),
+            handoffs.known_in(workspace, _scopes(workspace), everything=state == "all"),
+            lambda found: shapes.HandoffSummary(**_handoff_facts(workspace, found)),
         )
 
     return await read("handoffs", project, listing)
 
 
 @router.get("/handoffs/{id}")
-async def handoff(read: Reading, id: str, project: ProjectName = "") -> shapes.Handoff:
+async def handoff(read: Reading, id: str, project: ProjectName = "") -> shapes.HandoffWithBody:
     """One handoff with its text and what it inherits."""
 
-    def whole(workspace: Workspace) -> shapes.Handoff:
+    def whole(workspace: Workspace) -> shapes.HandoffWithBody:
         try:
             found = find_handoff(workspace.catalog, _scopes(workspace), id)
         except MemwikiError:
             raise not_found(f"There is no handoff {id!r}. See /handoffs?state=all.") from None
         own = replace(workspace, project=workspace.projects.get(_folder(found.entry)))
-        return shapes.Handoff(
-            **_handoff_facts(own, found), body=handoff_actions.in_full(own, found)
+        return shapes.HandoffWithBody(
+            **_handoff_facts(own, found), body=handoffs.in_full(own, found)
         )
 
     return await read("handoffs", project, whole)
 
 
-@router.get("/search")
-async def search(
+@router.get("/search", name="search")
+async def search_pages(
     read: Reading,
     window: Paged,
     q: Annotated[str, Query(min_length=1, max_length=limits.LONGEST_QUERY)],
@@ -202,30 +203,25 @@ async def search(
     """The best hundred pages for some plain words, from a project and the global pages."""
 
     def listing(workspace: Workspace) -> Listing[shapes.SearchResult]:
-        filters = search_actions.filters_for(
-            workspace, (kind,) if kind else (), agent, since, until
-        )
-        filters = filters._replace(scopes=_scopes(workspace))
-        with SearchIndex.open(workspace.catalog) as index:
-            results = _stable_results(index, q, filters, window.depth)
+        filters = search.filters_for(workspace, (kind,) if kind else (), agent, since, until)
+        with search.searching(workspace, filters._replace(scopes=_scopes(workspace))) as find:
+            results = _stable_results(find, q, window.depth)
         return window.of(
             results,
-            lambda it: shapes.SearchResult(
-                **_facts(workspace, it.entry), score=round(it.score, 4), snippet=it.snippet
+            lambda hit: shapes.SearchResult(
+                **_facts(workspace, hit.entry), score=round(hit.score, 4), snippet=hit.snippet
             ),
         )
 
     return await read("search", project, listing)
 
 
-def _stable_results(
-    index: SearchIndex, query: str, filters: searcher.Filters, depth: int
-) -> list[searcher.Result]:
+def _stable_results(find: search.Finder, query: str, depth: int) -> list[searcher.Result]:
     """A deeper search may reorder the first results, which paging would then repeat or skip."""
-    results = searcher.search(index, query, filters, min(depth, _SHALLOW))
+    results = find(query, min(depth, _SHALLOW))
     if depth > len(results) == _SHALLOW:
         known = {result.entry.path for result in results}
-        deeper = searcher.search(index, query, filters, MOST_ITEMS)
+        deeper = find(query, MOST_ITEMS)
         results += [result for result in deeper if result.entry.path not in known]
     return results[:MOST_ITEMS]
 
@@ -233,7 +229,7 @@ def _stable_results(
 def _pages(
     workspace: Workspace, kind: str, window: Window, order: Order
 ) -> Listing[shapes.PageSummary]:
-    kinds = search_actions.filters_for(workspace, (kind,) if kind else search_actions.KINDS).kinds
+    kinds = search.filters_for(workspace, (kind,) if kind else LISTED).kinds
     scopes = _scopes(workspace)
     only = (Only.READABLE, Only.NOT_LATEST_HANDOFF)
     rest = workspace.catalog.pages(
@@ -250,7 +246,7 @@ def _scopes(workspace: Workspace) -> list[str]:
 
 def _facts(workspace: Workspace, entry: Entry) -> dict[str, Any]:
     is_global = entry.scope == layout.GLOBAL
-    return page_actions.page_as_json(workspace, entry) | {
+    return pages.page_as_json(workspace, entry) | {
         "project": None if is_global else _folder(entry),
         "path": entry.path if is_global else entry.inner_path,
         "summary": entry.summary,
@@ -258,7 +254,7 @@ def _facts(workspace: Workspace, entry: Entry) -> dict[str, Any]:
 
 
 def _handoff_facts(workspace: Workspace, found: Handoff) -> dict[str, Any]:
-    return handoff_actions.handoff_as_json(workspace, found) | _facts(workspace, found.entry)
+    return handoffs.handoff_as_json(workspace, found) | _facts(workspace, found.entry)
 
 
 def _folder(entry: Entry) -> str:

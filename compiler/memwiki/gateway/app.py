@@ -88,7 +88,7 @@ async def _as_json(request: Request, error: Exception) -> Response:
             message = _REMEDIES.get(status, error.detail)
             refusal = Refusal(HTTPStatus(status), message, dict(error.headers or {}))
         case RequestValidationError():
-            faults = (f"`{it['loc'][-1]}`: {it['msg']}." for it in error.errors())
+            faults = (f"`{fault['loc'][-1]}`: {fault['msg']}." for fault in error.errors())
             refusal = Refusal(HTTPStatus.BAD_REQUEST, " ".join(faults))
         case _:
             refusal = own_fault(explain(error))

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -41,7 +42,9 @@ class _Visible(Projects):
             return super().all()
         # Linked projects are one project, so a grant for either covers both.
         granted = (self.family(self.get(folder)) for folder in self._grant.projects)
-        return list(dict.fromkeys(it for family in granted for it in family if self.exists(it)))
+        return list(
+            dict.fromkeys(member for family in granted for member in family if self.exists(member))
+        )
 
 
 class Library:
@@ -123,8 +126,10 @@ def distinct(projects: Projects) -> list[Project]:
 
 
 def choices(projects: Projects) -> str:
-    names = [project.name for project in distinct(projects)]
-    spelled = [it.name if names.count(it.name) == 1 else it.folder for it in distinct(projects)]
+    """A sentence that lists the projects, by folder where two share a name."""
+    known = distinct(projects)
+    names = Counter(project.name for project in known)
+    spelled = [project.name if names[project.name] == 1 else project.folder for project in known]
     return f"Projects: {', '.join(spelled)}." if spelled else "There are no projects yet."
 
 

@@ -15,7 +15,6 @@ from mcp.types import Tool
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from memwiki.actions import handoffs
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import explain
 from memwiki.core.settings import Config
@@ -26,8 +25,6 @@ from memwiki.mcp_server.server import rules, tools_of
 from memwiki.mcp_server.toolbox import READING, WRITING, Toolbox
 from memwiki.wiki import layout
 from memwiki.wiki.author import Author
-from memwiki_hooks.briefing.compose import compose
-from memwiki_hooks.briefing.start import suited
 from memwiki_hooks.sanitize import Sanitizer
 from memwiki_hooks.settings import Settings
 
@@ -47,9 +44,9 @@ _call: ContextVar[_Call] = ContextVar("call")
 
 
 class RemoteServer(MCPServer):
-    def __init__(self, shelves: library.Library, config: Config) -> None:
-        self._library = shelves
-        toolbox = Toolbox(self._open, _author, vet=_vet, briefing=_briefing)
+    def __init__(self, wiki: library.Library, config: Config) -> None:
+        self._library = wiki
+        toolbox = Toolbox(self._open, _author, _check_path, with_warnings=False)
         super().__init__(
             "memwiki",
             version=version("memwiki"),
@@ -74,7 +71,7 @@ class RemoteServer(MCPServer):
         await self.session_manager.handle_request(scope, receive, send)
 
     async def list_tools(self) -> list[Tool]:
-        return [it for it in await super().list_tools() if it.name in _call.get().grant.tools]
+        return [tool for tool in await super().list_tools() if tool.name in _call.get().grant.tools]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         grant = _call.get().grant
@@ -94,7 +91,9 @@ class RemoteServer(MCPServer):
         redact = Sanitizer(Settings(str(home))).redact
         project, target = arguments.get("project"), arguments.get("path") or arguments.get("id")
         facts["tool"] = tool
-        facts["project"], facts["target"] = (redact(str(it or ""), 200) for it in (project, target))
+        facts["project"], facts["target"] = (
+            redact(str(value or ""), 200) for value in (project, target)
+        )
         try:
             stack.enter_context(audit.recording(home, facts))
         except OSError as error:
@@ -116,17 +115,10 @@ def _author(workspace: Workspace) -> Author:
     return Author(grant.name, "", f"{grant.operator} via {machine}" if grant.operator else machine)
 
 
-def _vet(path: str) -> None:
+def _check_path(path: str) -> None:
     """Global pages reach the briefings of every project."""
     if layout.split(path)[0] == layout.GLOBAL and not _call.get().grant.sees_all:
         raise forbidden("Only a token for all projects may change or rate a global page.")
-
-
-def _briefing(workspace: Workspace) -> str:
-    """Without the warnings about this machine, which name its paths and its other projects."""
-    prepared = handoffs.current(workspace)
-    lead = f"Handoff for {prepared['project']},"
-    return compose(lead, suited(prepared, None), prepared["pages"], [], None)
 
 
 async def _note_caller(ctx: Any, call_next: Any) -> Any:

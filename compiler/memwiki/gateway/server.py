@@ -98,7 +98,7 @@ def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise MemwikiError(f"{host!r} is no address. Give one such as 127.0.0.1.") from None
-    family, *_, address = min(found, key=lambda it: it[0] != socket.AF_INET)
+    family, *_, address = min(found, key=lambda candidate: candidate[0] != socket.AF_INET)
     return family, (str(address[0]), port)
 
 

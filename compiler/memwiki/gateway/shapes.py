@@ -2,7 +2,7 @@
 
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from memwiki.handoffs.offers import State
 
@@ -78,5 +78,9 @@ class HandoffSummary(Item):
     superseded_by: str | None
 
 
-class Handoff(HandoffSummary):
+class HandoffWithBody(HandoffSummary):
+    # The OpenAPI document calls it Handoff. Pydantic takes a schema's key from `__qualname__`.
+    __qualname__ = "Handoff"
+    model_config = ConfigDict(title="Handoff")
+
     body: str

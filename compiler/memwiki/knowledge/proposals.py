@@ -15,6 +15,7 @@ from memwiki.wiki.records import PROPOSALS, Record, add_record, read_fields
 from memwiki_hooks.text import clean
 
 PENDING = "pending"
+DECLINED = ("rejected", "reverted")
 # Where two machines disagree, the first of these holds. Clocks have no say.
 _OUTCOMES = ("reverted", "applied", "rejected", "outdated")
 
@@ -68,14 +69,16 @@ class Proposal(NamedTuple):
 
     def change(self, catalog: Catalog) -> Change:
         stored = read_fields(catalog.home.wiki / self.file).get("change")
-        texts = [stored.get(it.name) for it in fields(Change)] if isinstance(stored, dict) else []
+        texts = (
+            [stored.get(field.name) for field in fields(Change)] if isinstance(stored, dict) else []
+        )
         if not texts or not all(isinstance(text, str) for text in texts):
             raise MemwikiError(f"{catalog.home.wiki / self.file} is damaged. Delete it.")
         return Change(*(clean(str(text)) for text in texts))
 
 
 def trail(catalog: Catalog, scopes: list[str]) -> list[Proposal]:
-    """Oldest first."""
+    """Every proposal in these scopes with its outcomes, oldest first."""
     proposed: dict[str, tuple[str, Record]] = {}
     outcomes: defaultdict[str, list[Record]] = defaultdict(list)
     for scope in scopes:
@@ -113,7 +116,7 @@ def propose(catalog: Catalog, page: str, version: str, change: Change, machine: 
 def conclude(
     catalog: Catalog, proposal: Proposal, outcome: str, by: str, machine: str, version: str = ""
 ) -> None:
-    """`version` is the page's afterwards."""
+    """Record what became of a proposal. `version` is the page's afterwards."""
     # Its own name, not its content, says which purge must find it.
     session = layout.session_key_in(proposal.file)
     record = Record(outcome, proposal.page, time.time(), by, session, machine, version, proposal.id)

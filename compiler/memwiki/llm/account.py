@@ -1,4 +1,4 @@
-"""What this machine has spent, and whether it may ask again. Hold the LLM lock to change it."""
+"""What this machine has spent, and whether it may ask again. Saving needs the LLM lock."""
 
 import time
 from dataclasses import asdict, dataclass, fields
@@ -38,9 +38,9 @@ class Account:
         """A damaged account stops the work: starting from zero would lift the cap."""
         path = _file(home)
         stored = read_fields(path) if path.exists() else asdict(cls())
-        if any(type(stored.get(it.name)) is not it.type for it in fields(cls)):
+        if any(type(stored.get(field.name)) is not field.type for field in fields(cls)):
             raise MemwikiError(f"{path} is damaged. Delete it, and today's count starts again.")
-        account = cls(**{it.name: stored[it.name] for it in fields(cls)})  # type: ignore[arg-type]
+        account = cls(**{field.name: stored[field.name] for field in fields(cls)})  # type: ignore[arg-type]
         if account.day != (today := day(time.time())):
             account.day, account.tokens, account.requests = today, 0, 0
         return account

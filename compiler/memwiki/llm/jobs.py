@@ -84,7 +84,9 @@ def _jobs(catalog: Catalog, days: int) -> Iterator[Job]:
         if tried.get("state") == job.state and isinstance(attempts, int) and isinstance(at, float):
             job = job._replace(attempts=attempts, tried_at=at)
         records = catalog.records(page.path)
-        is_answered = any(it.event == "summarised" and it.version == job.state for it in records)
+        is_answered = any(
+            record.event == "summarised" and record.version == job.state for record in records
+        )
         if job.attempts > 0 or not (is_answered or job.attempts == LEFT_ALONE):
             yield job._replace(is_answered=is_answered)
 

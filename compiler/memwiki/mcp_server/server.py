@@ -41,7 +41,7 @@ class _PlainTool(Tool):
             # A subclass stands for a crash within the tool, which is not the caller's mistake.
             if type(error) is not ToolError or not isinstance(error.__cause__, ValidationError):
                 raise
-            faults = [f"{it['loc'][0]}: {it['msg']}" for it in error.__cause__.errors()]
+            faults = [f"{fault['loc'][0]}: {fault['msg']}" for fault in error.__cause__.errors()]
             raise self._wrong(faults) from None
 
     def _misspelt(self, arguments: dict[str, Any]) -> list[str]:
@@ -121,7 +121,9 @@ def _flat(schema: dict[str, Any]) -> dict[str, Any]:
     """Without titles, defaults and unions, which cost tokens and which some clients reject."""
     properties = {
         name: {
-            key: it for key, it in field.get("anyOf", [field])[0].items() if key in ("type", "enum")
+            key: value
+            for key, value in field.get("anyOf", [field])[0].items()
+            if key in ("type", "enum")
         }
         for name, field in schema["properties"].items()
     }

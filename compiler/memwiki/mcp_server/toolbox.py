@@ -5,19 +5,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from memwiki.actions import handoffs as handoff_actions
-from memwiki.actions import pages
-from memwiki.actions import search as search_actions
-from memwiki.actions import wrap_up as wrap_up_actions
+from memwiki.actions import handoffs, pages, search, workstreams, wrap_up
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
-from memwiki.search import searcher
-from memwiki.search.index import SearchIndex
 from memwiki.text import sections
-from memwiki.wiki import layout, paths
+from memwiki.wiki import paths
 from memwiki.wiki.author import Author
 from memwiki.wiki.editing import Edit
-from memwiki.workstreams import messages, streams
+from memwiki.workstreams import messages
 from memwiki_hooks import fence
 from memwiki_hooks.briefing.compose import cut
 from memwiki_hooks.text import clean, size
@@ -34,75 +29,59 @@ class Toolbox:
     open: Callable[[str | None, bool], AbstractContextManager[Workspace]]
     author: Callable[[Workspace], Author]
     # Told the wiki path of a page before it is changed or rated. It may refuse.
-    vet: Callable[[str], None] = lambda path: None
-    briefing: Callable[[Workspace], str] = handoff_actions.briefing
+    check_path: Callable[[str], None] = lambda path: None
+    # A briefing's warnings name this machine's paths and its other projects.
+    with_warnings: bool = True
 
     def index(self, project: str = "") -> str:
         """The project's short index: status, open handoffs, decisions, rules. Start here."""
         with self._reading(project) as workspace:
-            if workspace.catalog.get(f"{workspace.project.scope}/index.md"):
-                text = pages.read(workspace, "index.md")["body"]
-            else:
-                names = sorted({it.name for it in workspace.projects.all()})
-                others = (
-                    f" Other projects: {', '.join(names)}." if names and workspace.place else ""
-                )
-                text = f"Nothing is recorded for {workspace.project.name} yet.{others}"
-            shared = workspace.catalog.pages([layout.GLOBAL], limit=12)
-        lines = [f"- {entry.path}: {entry.title}" for entry in shared]
-        return _evidence("\n".join([text, *["\n## For every project\n"] * bool(lines), *lines]))
+            return _evidence(pages.index(workspace))
 
     def search(self, query: str, kind: str = "", limit: int = 8, project: str = "") -> str:
         """Find pages by plain words; decisions rank above sessions.
 
         kind: decision, rule, procedure, gotcha, note, session or log.
         """
-        with self._reading(project) as workspace, SearchIndex.open(workspace.catalog) as index:
-            filters = search_actions.filters_for(workspace, (kind,) if kind else ())
-            results = searcher.search(index, query, filters, max(1, min(limit, MOST_RESULTS)))
-            lines = [
-                f"- {search_actions.headline(workspace, it)}\n  {it.snippet}" for it in results
-            ]
+        with self._reading(project) as workspace:
+            filters = search.filters_for(workspace, (kind,) if kind else ())
+            with search.searching(workspace, filters) as find:
+                results = find(query, max(1, min(limit, MOST_RESULTS)))
+            lines = [f"- {search.headline(workspace, hit)}\n  {hit.snippet}" for hit in results]
         return _evidence("\n".join(lines) or "Nothing matches.")
 
     def read_page(self, path: str, section: str = "", project: str = "") -> str:
         """Read one page, or only the section under one heading."""
         with self._reading(project) as workspace:
             page = pages.read(workspace, path)
-        body = page["body"]
-        headings = [span.title for span in sections.spans(body)]
-        if section:
-            wanted = [title for title in headings if title.casefold() == section.strip().casefold()]
-            if not wanted:
-                raise MemwikiError(f"{page['path']} has no section {section!r}. Read it whole.")
-            body = sections.excerpt(body, wanted[:1]).get(wanted[0], "")
+        body = pages.section_of(page, section) if section else page["body"]
         facts = [f"version {page['version']}", f"updated {page['updated'][:10]}"]
-        facts += ["pinned"] * page["pinned"] + [f"flagged {page['flag']}"] * bool(page["flag"])
+        if page["pinned"]:
+            facts.append("pinned")
+        if page["flag"]:
+            facts.append(f"flagged {page['flag']}")
         facts += [f"linked from {source}" for source in page["backlinks"][:5]]
         if size(body) > LARGEST_RESULT - 1000:
-            facts.append(
-                f"too long to give whole; sections: {cut(' | '.join(headings[::-1]), 1500)}"
-            )
+            headings = " | ".join([span.title for span in sections.spans(page["body"])][::-1])
+            facts.append(f"too long to give whole; sections: {cut(headings, 1500)}")
         return _evidence(f"{page['path']} ({', '.join(facts)})\n\n{body}")
 
     def handoffs(self, id: str = "", project: str = "") -> str:
         """Where work stopped: the open handoffs, or the one with this id."""
         with self._reading(project) as workspace:
             if id:
-                return _evidence(
-                    handoff_actions.in_full(workspace, handoff_actions.find(workspace, id))
-                )
-            return self.briefing(workspace) or _evidence("No handoff is open.")
+                return _evidence(handoffs.in_full(workspace, handoffs.find(workspace, id)))
+            briefing = handoffs.briefing(workspace, with_warnings=self.with_warnings)
+        return briefing or _evidence("No handoff is open.")
 
     def workstream(self, name: str = "", query: str = "", start: int = 1, project: str = "") -> str:
         """A workstream's events from number start, or those with query's words. No name: list."""
         with self._reading(project) as workspace:
-            home, scopes = workspace.home, workspace.scopes
             if name or query:
-                events = messages.select(streams.find(home, scopes, name).events, query, start)
+                events = workstreams.events(workspace, name, query, start)
                 return _evidence(messages.page(events, LARGEST_RESULT - 100) or "Nothing matches.")
-            known = streams.all_workstreams(home, scopes)
-            lines = [f"- {it.name}: {messages.summary(it.events)}" for it in known]
+            known = workstreams.listed(workspace)
+            lines = [f"- {stream.name}: {messages.summary(stream.events)}" for stream in known]
         return _evidence("\n".join(lines) or "There is no workstream.")
 
     def write_page(
@@ -120,7 +99,7 @@ class Toolbox:
         only this heading's text. replaces: the version you read; refused if stale.
         """
         with self.open(project or None, True) as workspace:
-            self.vet(paths.for_writing(workspace.home.wiki, workspace.scopes, path))
+            self.check_path(paths.for_writing(workspace.home.wiki, workspace.scopes, path))
             edit = Edit(body, section, pinned, replaces)
             entry = pages.write(workspace, path, edit, self.author(workspace))
             return pages.receipt(workspace, entry)
@@ -132,7 +111,7 @@ class Toolbox:
         handoff: goal, state, decisions, dead ends, next steps.
         """
         with self.open(project or None, True) as workspace:
-            return wrap_up_actions.wrap_up(workspace, status, log, handoff, self.author(workspace))
+            return wrap_up.wrap_up(workspace, status, log, handoff, self.author(workspace))
 
     def write_handoff(self, body: str, project: str = "") -> str:
         """Create a handoff for the next session, only if the user asks for one.
@@ -140,16 +119,14 @@ class Toolbox:
         To read, use handoffs.
         """
         with self.open(project or None, True) as workspace:
-            handoff = handoff_actions.write(workspace, body, "", self.author(workspace))
-        return (
-            f"{handoff_actions.receipt(handoff)} To cancel it: close_handoff with id {handoff.id}."
-        )
+            handoff = handoffs.write(workspace, body, "", self.author(workspace))
+        return f"{handoffs.receipt(handoff)} To cancel it: close_handoff with id {handoff.id}."
 
     def close_handoff(self, id: str, project: str = "") -> str:
         """Stop offering a handoff that is finished or was written by mistake."""
         with self.open(project or None, False) as workspace:
-            handoff = handoff_actions.find(workspace, id)
-            handoff_actions.close(workspace, handoff, self.author(workspace))
+            handoff = handoffs.find(workspace, id)
+            handoffs.close(workspace, handoff, self.author(workspace))
         return f"Closed handoff {handoff.id}."
 
     def feedback(
@@ -161,7 +138,7 @@ class Toolbox:
     ) -> str:
         """Rate a page that you used. Stale and wrong flag it; nothing is deleted."""
         with self.open(project or None, False) as workspace:
-            self.vet(pages.locate(workspace, path).path)
+            self.check_path(pages.locate(workspace, path).path)
             entry = pages.give_feedback(workspace, path, verdict, note, self.author(workspace))
             return pages.feedback_receipt(workspace, entry, verdict)
 

@@ -1,4 +1,4 @@
-"""Working off the model's queue. The ingest lock is held only to write what came back."""
+"""Having a model summarise finished sessions. The ingest lock is held only to write the reply."""
 
 import time
 from collections.abc import Iterator
@@ -13,21 +13,16 @@ from memwiki.core.settings import Config
 from memwiki.core.times import day, iso
 from memwiki.handoffs.page import handoff_content
 from memwiki.knowledge import proposals
+from memwiki.knowledge.review import AUTOMATIC, Reviewer
 from memwiki.ledger.store import Ledger
 from memwiki.llm import jobs
 from memwiki.llm.account import MOST_BAD_REPLIES, Account, CapReachedError, TooCostlyError
-from memwiki.llm.consent import has_opted_out
+from memwiki.llm.consent import has_opted_out, places_of
 from memwiki.llm.jobs import Job
-from memwiki.llm.providers.anthropic import BadReplyError, Request, UnavailableError, ask
+from memwiki.llm.providers import BadReplyError, Request, UnavailableError, ask
 from memwiki.llm.tasks import summarise
 from memwiki.llm.tasks.grounding import Ground
-from memwiki.llm.tasks.improve import (
-    AUTOMATIC,
-    DECLINED,
-    DiscardedError,
-    Improver,
-    Origin,
-)
+from memwiki.llm.tasks.suggestions import DiscardedError, Origin, propose
 from memwiki.llm.tasks.summarise import Review, SummaryReply
 from memwiki.pipeline.ingest import Ingester, Tally
 from memwiki.search.index import SearchIndex
@@ -69,7 +64,7 @@ def try_working_off(home: Home, config: Config, seconds: float) -> bool:
 def work_off(
     home: Home, config: Config, seconds: float = float("inf"), days: int = jobs.RECENT_DAYS
 ) -> Progress:
-    """Try each due job once, starting none after `seconds`. Hold the LLM lock."""
+    """Try each due job once, starting none after `seconds`. The caller must hold the LLM lock."""
     progress, deadline, bad_replies = Progress(), time.monotonic() + seconds, 0
     if Account.load(home).is_paused:
         return progress
@@ -79,7 +74,7 @@ def work_off(
                 jobs.note_attempts(home, session.job, jobs.LEFT_ALONE)
                 continue
             try:
-                progress.summarised += session.consolidate()
+                progress.summarised += session.summarise()
             except CapReachedError as error:
                 progress.failures.append(str(error))
                 break  # which is no fault, and `status` shows it
@@ -123,7 +118,7 @@ class FinishedSession:
 
     @property
     def may_be_sent(self) -> bool:
-        places = (it["place"] for it in self.ledger.observations if "place" in it)
+        places = places_of(self.ledger)
         is_private = has_opted_out(self.config.llm, self._family, places, self.sanitize)
         return iso(self.digest.updated) == self.job.state and not (is_private or self._is_edited)
 
@@ -134,9 +129,11 @@ class FinishedSession:
             pages = [read_page(self.catalog.home.wiki / path) for path in self._own_pages]
         except (OSError, MemwikiError):
             return True
-        rewritten = (generated_text({"title": ""}, "\n", self.ledger.header.id, it) for it in pages)
-        return sum(it.count(BLOCK_BEGIN) for it in rewritten) > sum(
-            it.body.count(BLOCK_BEGIN) for it in pages
+        # Rewriting a block that was edited keeps it, and adds another below.
+        return any(
+            generated_text({"title": ""}, "\n", self.ledger.header.id, page).count(BLOCK_BEGIN)
+            > page.body.count(BLOCK_BEGIN)
+            for page in pages
         )
 
     @cached_property
@@ -146,7 +143,7 @@ class FinishedSession:
         story = redact(session_content(self.digest, header, ""))
         data: dict[str, object] = {
             "notes": redact(handoff_content(self.digest, header, {"title": ""}, "")),
-            "story": summarise.ends_of(story, summarise.LONGEST_STORY >> halvings),
+            "story": summarise.cut_middle(story, summarise.LONGEST_STORY >> halvings),
             "pages": {
                 layout.split(path)[1]: redact(page.prose, summarise.LONGEST_PAGE >> halvings)
                 for path, page in self._related.items()
@@ -156,8 +153,8 @@ class FinishedSession:
             data["declined"] = [clip(redact(title), 100) for title in self._declined()]
         return summarise.request_for(data, improve=self.config.llm.improve)
 
-    def consolidate(self) -> bool:
-        """False if the session went on, or was edited or purged, while the model thought."""
+    def summarise(self) -> bool:
+        """Ask the model and rewrite the pages. False if the session changed in the meantime."""
         home, job = self.catalog.home, self.job
         reply = None if job.is_answered else self._ask()
         with Ingester(home).writing(Tally()) as writer:
@@ -194,17 +191,17 @@ class FinishedSession:
         page, llm, machine = self.job.page.path, self.config.llm, self.config.machine.name
         data = self.request.data
         ground = Ground(f"{data['notes']}\n{data['story']}", self.digest.checks)
-        seen = {path: it.version for path, it in self._related.items()}
-        origin = Origin(page, ground, seen, llm.model)
-        improver = Improver(self.catalog, self._scopes, machine)
+        seen = {path: related.version for path, related in self._related.items()}
+        origin = Origin(page, self._scopes, ground, seen, llm.model, machine)
+        reviewer = Reviewer(self.catalog, machine)
         discarded = []
         suggestions = reply.proposals if isinstance(reply, Review) else []
         for suggestion in suggestions[: summarise.MOST_PROPOSALS]:
             try:
-                proposal = improver.take(suggestion, origin)
+                proposal = propose(self.catalog, suggestion, origin)
                 is_ours = proposal.record.session == self.ledger.key
-                if is_ours and not (llm.require_approval or improver.needs_approval(proposal)):
-                    improver.apply(proposal, AUTOMATIC)
+                if is_ours and not (llm.require_approval or reviewer.needs_approval(proposal)):
+                    reviewer.apply(proposal, AUTOMATIC)
             except (DiscardedError, MemwikiError) as error:
                 discarded.append(str(error))
         shown = {layout.split(path)[1]: path for path in seen}
@@ -235,7 +232,8 @@ class FinishedSession:
 
     def _declined(self) -> Iterator[str]:
         trail = proposals.trail(self.catalog, self._scopes)
-        for proposal in [it for it in trail if it.state in DECLINED][-_MOST_DECLINED:]:
+        declined = [proposal for proposal in trail if proposal.state in proposals.DECLINED]
+        for proposal in declined[-_MOST_DECLINED:]:
             with suppress(MemwikiError):
                 yield proposal.change(self.catalog).title
 

@@ -35,10 +35,10 @@ class Seed(NamedTuple):
     content: str
 
 
-def seeds(folder: Path, name: str, sanitize: Sanitizer) -> list[Seed]:
-    """`folder` lies anywhere in the project."""
+def seeds_from(folder: Path, name: str, sanitize: Sanitizer) -> list[Seed]:
+    """The first pages of the project in which `folder` lies."""
     place = sanitize.place(str(folder))
-    marked = (str(it) for it in (folder, *folder.parents) if (it / MARKER).exists())
+    marked = (str(parent) for parent in (folder, *folder.parents) if (parent / MARKER).exists())
     root = next(marked) if place["subproject"] else place["root"]
     if sanitize.excludes(root):
         raise MemwikiError(f"{root} is excluded from memwiki. Change its .memwiki.toml first.")
@@ -67,7 +67,7 @@ def outdated_twins(wiki: Path, scopes: list[str], seeds: list[Seed]) -> list[str
     ]
 
 
-def plant(wiki: Path, scopes: list[str], seed: Seed) -> str:
+def write_seed(wiki: Path, scopes: list[str], seed: Seed) -> str:
     """The path written. Empty if the page is up to date, or is someone else's."""
     path = paths.among(wiki, [f"{scope}/{seed.path}" for scope in scopes])
     if (wiki / path).exists() and not read_page(wiki / path).is_generated:
@@ -89,17 +89,22 @@ class _Survey:
         self.readme = self._read(documents.README, 1)
         self._records = self._read(documents.DECISION_RECORD, _MOST_RECORDS)
         self._instructions = self._read(documents.INSTRUCTIONS, 8)
-        special = {it.path for it in self.readme + self._records + self._instructions}
-        self.docs = [it for it in self._read(documents.DOCUMENT, 40) if it.path not in special]
+        special = {document.path for document in self.readme + self._records + self._instructions}
+        self.docs = [
+            document
+            for document in self._read(documents.DOCUMENT, 40)
+            if document.path not in special
+        ]
 
     def notes(self) -> Iterator[Seed]:
         history, redact = self.history, self._redact
         changed = git_log.hot_spots(self._root) if history else Counter()
         present = set(self._files)
-        hot = [it for it in changed.most_common(200) if it[0] in present and self._allows(it[0])]
+        busiest = changed.most_common(200)
+        hot = [(path, count) for path, count in busiest if path in present and self._allows(path)]
         chosen = git_log.decisions(history, _MOST_LISTED, redact)
         undone = git_log.reverts(history, _MOST_LISTED, redact)
-        sections = ((it, it.section(_REASONS)) for it in self.readme + self.docs)
+        sections = ((document, document.section(_REASONS)) for document in self.readme + self.docs)
         written = [(document, clip(text, 1200)) for document, text in sections if text]
         notes = []
         if history:
@@ -111,7 +116,11 @@ class _Survey:
             notes.append(
                 self._note("earlier-decisions", chosen=chosen, undone=undone, written=written)
             )
-        if rules := {it.path: said for it in self._instructions if (said := it.rules(_MOST_RULES))}:
+        if rules := {
+            document.path: said
+            for document in self._instructions
+            if (said := document.rules(_MOST_RULES))
+        }:
             notes.append(self._note("conventions", rules=rules))
         about = self.readme[0].opening(500) if self.readme else ""
         yield self._seed("status.md", "status", about=shorten(about, 300), latest=history[:5])
@@ -127,10 +136,13 @@ class _Survey:
         yield from notes
 
     def decision_records(self) -> Iterator[Seed]:
-        records = [DecisionRecord(it, PurePosixPath(self._redact(it.path))) for it in self._records]
+        records = [
+            DecisionRecord(document, PurePosixPath(self._redact(document.path)))
+            for document in self._records
+        ]
         placed = list(zip(records, page_paths(records, _NOTES), strict=True))
         for record, path in placed:
-            replaced = [it for it in placed if record.replaces(it[0])]
+            replaced = [(old, old_path) for old, old_path in placed if record.replaces(old)]
             seed = self._seed(path, "record", record=record, own_path=path, replaced=replaced)
             yield seed._replace(title=record.title)
 

@@ -49,7 +49,11 @@ def examine(catalog: Catalog, scopes: list[str], root: str, now: float) -> list[
         *(Finding("unreadable", entry.path, entry.problem) for entry in entries if entry.problem),
         *(finding for scope in scopes for finding in _skipped(catalog.home.wiki, scope)),
         *_flagged(catalog, readable),
-        *(it for entry in readable for it in _dangling_links(catalog, entry, attachments)),
+        *(
+            finding
+            for entry in readable
+            for finding in _dangling_links(catalog, entry, attachments)
+        ),
         *_duplicates(catalog, knowledge),
         *(
             Finding(
@@ -85,7 +89,9 @@ def _skipped(wiki: Path, folder: str) -> Iterator[Finding]:
 def _flagged(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
     for entry in entries:
         if entry.flag:
-            notes = [it.text for it in catalog.records(entry.path) if it.event == entry.flag]
+            notes = [
+                record.text for record in catalog.records(entry.path) if record.event == entry.flag
+            ]
             yield Finding(
                 "flagged", entry.path, f"is flagged {entry.flag}: {notes[-1] or 'no note'}"
             )
@@ -113,7 +119,7 @@ def _duplicates(catalog: Catalog, entries: list[Entry]) -> Iterator[Finding]:
         of_title[entry.scope, slug(entry.title)].append(entry)
     for twins in (twins for twins in of_title.values() if len(twins) > 1):
         kept, *others = sorted(
-            twins, key=lambda it: (not it.pinned, not catalog.backlinks(it), len(it.path))
+            twins, key=lambda twin: (not twin.pinned, not catalog.backlinks(twin), len(twin.path))
         )
         for other in others:
             is_copy = (other.version, other.kind) == (kept.version, kept.kind)

@@ -52,7 +52,9 @@ class DecisionRecord:
     @cached_property
     def parts(self) -> dict[str, str]:
         """The usual sections by their titles, or else the whole text under no title."""
-        found = {title: clip(self.document.section(it), 1500) for title, it in _PARTS.items()}
+        found = {
+            title: clip(self.document.section(pattern), 1500) for title, pattern in _PARTS.items()
+        }
         return found if found["Decision"] else {"": clip(self.document.below_title, 4500)}
 
     @property
@@ -78,7 +80,9 @@ class DecisionRecord:
     @property
     def _owner(self) -> str:
         """The part of a monorepo that it belongs to."""
-        return "/".join(it for it in self.source.parent.parts if not _USUAL_FOLDER.fullmatch(it))
+        return "/".join(
+            part for part in self.source.parent.parts if not _USUAL_FOLDER.fullmatch(part)
+        )
 
 
 def page_paths(records: list[DecisionRecord], taken: list[str]) -> list[str]:

@@ -71,7 +71,9 @@ class Document:
     def opening(self, limit: int) -> str:
         """As many of its first sentences as fit."""
         text = ""
-        for sentence in (it for it in self.statements if len(it.split()) > 3 or not it.isascii()):
+        for sentence in (
+            text for text in self.statements if len(text.split()) > 3 or not text.isascii()
+        ):
             if len(text) + len(sentence) > limit:
                 return text.strip() or shorten(sentence, limit)
             text += f" {sentence}"
@@ -80,7 +82,9 @@ class Document:
     def section(self, heading: str) -> str:
         """What stands under the first heading that matches this pattern."""
         body = self.page.body
-        spans = (it for it in sections.spans(body) if re.match(heading, plain(it.title), re.I))
+        spans = (
+            span for span in sections.spans(body) if re.match(heading, plain(span.title), re.I)
+        )
         return next((body[span.content : span.end].strip() for span in spans), "")
 
     @property
@@ -91,11 +95,13 @@ class Document:
 
     def rules(self, most: int) -> list[str]:
         """All that an agent is told is a rule. Where room is short, those worded as one stay."""
-        said = [it for it in dict.fromkeys(self.statements) if " " in it or not it.isascii()]
+        said = [
+            text for text in dict.fromkeys(self.statements) if " " in text or not text.isascii()
+        ]
         worded = list(filter(_is_worded_as_rule, said))
         is_for_people = PurePosixPath(self.path).stem == "CONTRIBUTING"
         kept = list(dict.fromkeys(worded if is_for_people else worded + said))[:most]
-        return [it for it in said if it in kept]
+        return [text for text in said if text in kept]
 
 
 def paths_matching(pattern: re.Pattern[str], files: list[str]) -> list[str]:

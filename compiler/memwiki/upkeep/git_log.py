@@ -71,7 +71,9 @@ def periods(history: list[Commit], redact: Callable[[str], str]) -> list[Period]
         lambda day: day[:4],
     ]
     days = {commit.day for commit in history}
-    name_of = next((it for it in namings if len(set(map(it, days))) <= _MOST_PERIODS), namings[-1])
+    name_of = next(
+        (naming for naming in namings if len(set(map(naming, days))) <= _MOST_PERIODS), namings[-1]
+    )
     ordered = sorted(history, key=lambda commit: commit.day, reverse=True)
     return [
         _period(name, list(group), redact)
@@ -98,7 +100,9 @@ def decisions(
         is_switch, lowered = _REPLACES.match(commit.subject), commit.body[:2000].lower()
         if len(found) < most and (is_switch or any(word in lowered for word in _MAY_DECIDE)):
             reasons = [
-                it for it in _sentences(commit, redact) if cues.DECISION.search(cues.normalise(it))
+                text
+                for text in _sentences(commit, redact)
+                if cues.DECISION.search(cues.normalise(text))
             ]
             if reasons or is_switch:
                 found.append((commit, next(iter(reasons or _sentences(commit, redact)), "")))
@@ -110,26 +114,33 @@ def reverts(
 ) -> list[tuple[Commit, str]]:
     undone = [commit for commit in history if commit.subject.lower().startswith("revert")][:most]
     return [
-        (commit, next((it for it in _sentences(commit, redact) if "reverts commit" not in it), ""))
+        (
+            commit,
+            next((text for text in _sentences(commit, redact) if "reverts commit" not in text), ""),
+        )
         for commit in undone
     ]
 
 
 def _sentences(commit: Commit, redact: Callable[[str], str]) -> list[str]:
     paragraphs = re.split(r"\n\s*(?:\n|[-*] )", redact(commit.body))[:6]
-    prose = (one_line(it) for it in paragraphs if not re.match(r"\s*[\w-]+-(?:by|id):", it, re.I))
+    prose = (
+        one_line(paragraph)
+        for paragraph in paragraphs
+        if not re.match(r"\s*[\w-]+-(?:by|id):", paragraph, re.I)
+    )
     return [shorten(sentence, 260) for paragraph in prose for sentence in split(paragraph)]
 
 
 def _period(name: str, group: list[Commit], redact: Callable[[str], str]) -> Period:
-    telling = [commit for commit in group if not _HOUSEKEEPING.match(commit.subject)]
-    sample = "\n".join(commit.subject[:100] for commit in telling[:: len(telling) // 500 + 1])
+    notable = [commit for commit in group if not _HOUSEKEEPING.match(commit.subject)]
+    sample = "\n".join(commit.subject[:100] for commit in notable[:: len(notable) // 500 + 1])
     words = Counter(re.findall(r"\b[^\W\d_]{3,}\b", redact(sample).lower()))
     themes = [
         word for word, count in words.most_common(80) if count > 1 and word not in _COMMON_WORDS
     ]
     # People explain the changes that matter.
-    highlights = sorted(telling, key=lambda commit: -min(len(commit.body), 600))[:4]
+    highlights = sorted(notable, key=lambda commit: -min(len(commit.body), 600))[:4]
     releases = [tag for commit in group for tag in _RELEASE.findall(commit.references)]
     return Period(name, len(group), themes[:6], releases[::-1], highlights)
 

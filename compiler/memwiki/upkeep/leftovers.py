@@ -13,7 +13,7 @@ _MOST_NAMED = 5
 
 def require_none(catalog: Catalog, purges: Purges, in_history: list[str]) -> None:
     if left := list(dict.fromkeys([*_in_files(catalog, purges), *in_history])):
-        more = f" and {len(left) - _MOST_NAMED:,} more" * (len(left) > _MOST_NAMED)
+        more = f" and {len(left) - _MOST_NAMED:,} more" if left[_MOST_NAMED:] else ""
         raise MemwikiError(
             f"The purge is not complete. Left in {catalog.home.root}: "
             f"{', '.join(left[:_MOST_NAMED])}{more}. Remove that, then run `memwiki compile`."

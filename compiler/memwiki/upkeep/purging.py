@@ -26,16 +26,6 @@ from memwiki_hooks import agents, files, spool
 from memwiki_hooks.briefing import memory_folder, workstream
 from memwiki_hooks.sanitize import safe_id
 
-OUT_OF_REACH = (
-    "the agents' own transcripts (a later import skips a purged session)",
-    "text that was copied into other pages, or a note that was renamed and edited in one go",
-    "backups, and copies of the wiki or the site made outside memwiki",
-)
-OUT_OF_REACH_WITH_REMOTE = (
-    "old object versions in a versioned bucket, until its lifecycle rule expires them",
-    "other machines, until they sync",
-)
-
 
 @dataclass(frozen=True)
 class Target:
@@ -173,7 +163,9 @@ def _forget_names(home: Home, purges: Purges) -> None:
         for file in folder.glob("*.json"):
             state = files.read_json(str(file))
             project = state.get("folder") or state.get("project", {}).get("folder")
-            paths = [*state.get("known", {}), *[f"{layout.PROJECTS}/{project}/"] * bool(project)]
+            paths = list(state.get("known", {}))
+            if project:
+                paths.append(f"{layout.PROJECTS}/{project}/")
             if any(map(purges.covering, paths)):
                 file.unlink(missing_ok=True)
 
@@ -194,7 +186,7 @@ def _scrubbed_file(home: Home) -> str:
 
 
 def _rewrite_history(home: Home, purges: Purges) -> list[str]:
-    """Returns what git has kept all the same."""
+    """Take the purged versions out of git. Returns what git has kept all the same."""
     if not (home.wiki / ".git").exists():
         return []
     with history.repository(home):
@@ -209,9 +201,9 @@ def _rewrite_history(home: Home, purges: Purges) -> list[str]:
         left = copies.covered_versions(home, lineages(home), purges)
         found = [f"the history of {path} in wiki/.git" for path, _ in sorted(left)]
         unreachable = history.git(home, "fsck", "--unreachable", "--connectivity-only", check=False)
-        return found + ["objects that git keeps in wiki/.git"] * (
-            b"unreachable blob" in unreachable
-        )
+        if b"unreachable blob" in unreachable:
+            found.append("objects that git keeps in wiki/.git")
+        return found
 
 
 def _without(exported: bytes, versions: set[tuple[str, str]]) -> Iterator[bytes]:

@@ -30,7 +30,7 @@ def visible_events(
     repeats: Counter[str] = Counter()
     for observation in _with_replies_marked(merge(observations)):
         kind = observation["kind"]
-        text = _describe_call(observation, root) if kind == "tool" else observation.get("text", "")
+        text = _call_as_text(observation, root) if kind == "tool" else observation.get("text", "")
         if kind not in _VISIBLE or not (text or kind == "interrupt"):
             continue
         identity = observation.get("call") or f"{'said' if kind in _SAID else kind} {text}"
@@ -52,7 +52,7 @@ def matches(event: Event, query: str) -> bool:
 
 def _with_replies_marked(timeline: list[Observation]) -> list[Observation]:
     """Some agents end a turn without text. Their reply is the remark that no tool call follows."""
-    spoken = [it for it in timeline if it["kind"] in ("prompt", "tool", "note", "reply")]
+    spoken = [step for step in timeline if step["kind"] in ("prompt", "tool", "note", "reply")]
     for one, other in pairwise(spoken):
         # The transcript's clock may put the remark on either side of the turn's end.
         for remark, end in ((one, other), (other, one)):
@@ -61,7 +61,7 @@ def _with_replies_marked(timeline: list[Observation]) -> list[Observation]:
     return timeline
 
 
-def _describe_call(call: Observation, root: str) -> str:
+def _call_as_text(call: Observation, root: str) -> str:
     if "command" in call:
         action = f"$ {call['command']}"
     else:

@@ -1,4 +1,4 @@
-"""Claiming a workstream, choosing the session to resume, and leaving word for its hooks."""
+"""Claiming a workstream, choosing the session to resume, and writing what its hooks need."""
 
 import os
 import time
@@ -21,7 +21,7 @@ class Launch:
     notice: str
 
     def start(self) -> None:
-        """Returns only by raising."""
+        """Replace this process with the agent. Returns only by raising."""
         try:
             system.become(self.command, self.env)
         except OSError as error:
@@ -40,7 +40,7 @@ def prepare(
     fresh: bool,
     yolo: bool,
 ) -> Launch:
-    """From here on the workstream is this process's, whichever program that becomes."""
+    """Claim the workstream and build the agent's command. The claim passes on to the agent."""
     _claim(stream)
     if agent.is_told_its_session(arguments):
         key, how = "", "takes the session that you chose"
@@ -66,7 +66,7 @@ def prepare(
 
 
 def _news_for_hooks(stream: Workstream, known: set[str]) -> Json:
-    """Only the hook will know whether the agent has resumed, so it gets both tellings."""
+    """Only the hook will know whether the agent has resumed, so it gets the news for both cases."""
     return {
         "whole": news(stream.name, stream.events),
         "unseen": news(stream.name, stream.events, known),
@@ -90,7 +90,11 @@ def _claim(stream: Workstream) -> None:
 def _session_to_resume(stream: Workstream, agent: Agent) -> tuple[str, str]:
     """The key of its last session in this folder, if that can go on; and words for the user."""
     members, folder = stream.members, os.getcwd()
-    own = [it.session for it in stream.events if it.agent == agent.name and it.session in members]
+    own = [
+        event.session
+        for event in stream.events
+        if event.agent == agent.name and event.session in members
+    ]
     if not own:
         return "", "starts a new session"
     here = [key for key in own if members[key]["folder"] == folder]  # agents file them by folder
@@ -104,7 +108,7 @@ def _session_to_resume(stream: Workstream, agent: Agent) -> tuple[str, str]:
 
 def _known_to(stream: Workstream, key: str, agent: Agent) -> set[str]:
     """The ids of the events that a resumed session need not be told of."""
-    member, own = stream.members[key], [it for it in stream.events if it.session == key]
+    member, own = stream.members[key], [event for event in stream.events if event.session == key]
     known = {event.id for event in own}
     if agent.keeps_briefing_on_resume:
         known.update(member["known"])

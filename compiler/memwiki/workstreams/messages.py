@@ -28,7 +28,7 @@ def entry(number: int, event: Event) -> str:
 
 def summary(events: Sequence[Event]) -> str:
     """The start of the first request."""
-    return cut(next((one_line(it.text) for it in events if it.kind == "prompt"), ""), 60)
+    return cut(next((one_line(event.text) for event in events if event.kind == "prompt"), ""), 60)
 
 
 def page(events: Iterable[Numbered], limit: int) -> str:
@@ -55,13 +55,15 @@ def news(name: str, events: Sequence[Event], known: Container[str] = ()) -> str:
     )
     entries = {number: entry(number, event) for number, event in unseen}
     if size("\n".join([heading, *entries.values()])) > LARGEST_NEWS:
-        entries = _most_telling(unseen, LARGEST_NEWS - size(heading))
+        entries = _most_useful(unseen, LARGEST_NEWS - size(heading))
     return "\n".join([heading, *(entries[number] for number in sorted(entries))])
 
 
-def _most_telling(events: list[Numbered], room: int) -> dict[int, str]:
+def _most_useful(events: list[Numbered], room: int) -> dict[int, str]:
     newest_first = events[::-1]
-    conversation = [it for it in newest_first if it[1].kind in _CONVERSATION]
+    conversation = [
+        (number, event) for number, event in newest_first if event.kind in _CONVERSATION
+    ]
     by_worth = [*conversation[:2], *conversation[-1:], *newest_first[:5], *conversation]
     entries = {}
     for number, event in dict([*by_worth, *newest_first]).items():

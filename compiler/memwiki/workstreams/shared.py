@@ -25,12 +25,15 @@ _LARGEST_FILE = 5_000_000
 
 
 def write(wiki: Path, folder: str, events: Sequence[Event]) -> list[str]:
-    """Add those of one session's events that are not there yet. Hold the ingest lock."""
+    """Add one session's new events to the wiki. The caller must hold the ingest lock."""
     known = {event.id for event in read(wiki, folder, events[0].session)} if events else set()
-    new = [(position, it) for position, it in enumerate(events) if it.id not in known]
+    new = [(position, event) for position, event in enumerate(events) if event.id not in known]
     written = []
     for _, batch in groupby(new, lambda pair: pair[0] // _EVENTS_PER_FILE):
-        rows = [{**it._asdict(), "at": iso(it.at), "position": position} for position, it in batch]
+        rows = [
+            {**event._asdict(), "at": iso(event.at), "position": position}
+            for position, event in batch
+        ]
         unique = hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12]
         written.append(f"{folder}/{day(events[0].at)}-{events[0].session}.{unique}.json")
         write_record(wiki / written[-1], {"format": FORMAT, "events": rows})

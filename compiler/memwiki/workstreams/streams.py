@@ -43,7 +43,8 @@ class Workstream:
         """Stays with the folder that it began in, so that there is one lock."""
         addresses = [f"{Path(scope).name}/{self.name}" for scope in self.scopes]
         return min(
-            filter(lambda it: _state(self.home, it).is_dir(), addresses), default=addresses[0]
+            filter(lambda address: _state(self.home, address).is_dir(), addresses),
+            default=addresses[0],
         )
 
     @property
@@ -72,13 +73,19 @@ class Workstream:
         for event in [*self._synced, *self._local()]:
             sessions[event.session].pop(event.id, None)  # a ledger may since have learnt more
             sessions[event.session][event.id] = event
-        return list(heapq.merge(*(it.values() for it in sessions.values()), key=lambda it: it.at))
+        return list(
+            heapq.merge(
+                *(by_id.values() for by_id in sessions.values()), key=lambda event: event.at
+            )
+        )
 
     @cached_property
     def last_use(self) -> Use:
         """The last run here, or later work on another machine."""
         run = read_json(str(self.folder / RUN), "at", "agent")
-        elsewhere = [(it.at, it.agent) for it in self._synced if it.session not in self.members]
+        elsewhere = [
+            (event.at, event.agent) for event in self._synced if event.session not in self.members
+        ]
         return Use(*max([(run.get("at", 0.0), run.get("agent", "")), *elsewhere]))
 
     def share(self) -> list[str]:
@@ -109,7 +116,7 @@ def all_workstreams(home: Home, scopes: Sequence[str]) -> list[Workstream]:
         synced = (home.wiki / scope).glob(f"{shared.PREFIX}*/*.json")
         names |= {path.parent.name.partition("-")[2] for path in synced}
     streams = (Workstream(home, scopes, name) for name in sorted(names) if _NAME.fullmatch(name))
-    return sorted(streams, key=lambda it: it.last_use, reverse=True)
+    return sorted(streams, key=lambda stream: stream.last_use, reverse=True)
 
 
 def find(home: Home, scopes: Sequence[str], name: str = "", *, create: bool = False) -> Workstream:
@@ -130,11 +137,13 @@ def find(home: Home, scopes: Sequence[str], name: str = "", *, create: bool = Fa
 
 
 def share_session(home: Home, ledger: Ledger) -> list[str]:
-    """Put a session's new events into the wiki, if it is in a workstream. Hold the ingest lock."""
+    """Put a workstream session's new events into the wiki. The caller must hold the ingest lock."""
     scope = f"{layout.PROJECTS}/{ledger.header.project}"
     names = {path.parent.name for path in _state(home).glob(f"*/*/{ledger.key}.json")}
     folders = (f"{scope}/{shared.PREFIX}{name}" for name in sorted(names))
-    return [path for it in folders for path in shared.write(home.wiki, it, _events_of(ledger))]
+    return [
+        path for folder in folders for path in shared.write(home.wiki, folder, _events_of(ledger))
+    ]
 
 
 def _events_of(ledger: Ledger) -> list[Event]:

@@ -49,7 +49,9 @@ class _Proxy(OIDCProxy):
         is_verified = claims.get("email_verified") in (True, "true")
         email = str(claims.get("email", "")).lower() if is_verified else ""
         subject = f"{_SUBJECT}{claims.get('sub')}"
-        if subject in self.allow or email in (it.lower() for it in self.allow if "@" in it):
+        if subject in self.allow or email in (
+            allowed.lower() for allowed in self.allow if "@" in allowed
+        ):
             return email or subject
         log.warning("Not on the allow list: %r, verified address %r", subject, email)
         return ""

@@ -43,7 +43,7 @@ def load(home: Home) -> list[Token]:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise NewerFormatError(path, stored["format"])
-        return [Token(**{**it, "grant": _grant(**it["grant"])}) for it in stored["tokens"]]
+        return [Token(**{**row, "grant": _grant(**row["grant"])}) for row in stored["tokens"]]
     except FileNotFoundError:
         return []
     except (ValueError, KeyError, TypeError):
@@ -75,11 +75,17 @@ def revoke(home: Home, name: str) -> None:
         tokens = load(home)
         if not (token := _live(tokens, name)):
             raise MemwikiError(f"No valid token is called {name!r}. See `memwiki token list`.")
-        _save(home, [replace(it, revoked=iso(time.time())) if it is token else it for it in tokens])
+        _save(
+            home,
+            [
+                replace(other, revoked=iso(time.time())) if other is token else other
+                for other in tokens
+            ],
+        )
 
 
 def _live(tokens: list[Token], name: str) -> Token | None:
-    return next((it for it in tokens if it.grant.name == name and not it.revoked), None)
+    return next((token for token in tokens if token.grant.name == name and not token.revoked), None)
 
 
 def _grant(name: str, operator: str, tools: list[str], projects: list[str]) -> Grant:

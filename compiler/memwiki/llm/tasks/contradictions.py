@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from memwiki.llm.providers.anthropic import Request
+from memwiki.llm.providers import Request
 from memwiki.llm.tasks.grounding import Ground
 
 LONGEST_PAGE = 4000
@@ -31,8 +31,8 @@ def request_for(first: str, second: str) -> Request[Comparison]:
 def drop_unquoted(reply: Comparison, request: Request[Comparison]) -> Comparison:
     first, second = Ground(request.data["first"]), Ground(request.data["second"])
     quoted = [
-        it
-        for it in reply.contradictions
-        if it.first != it.second and first.quotes(it.first) and second.quotes(it.second)
+        found
+        for found in reply.contradictions
+        if found.first != found.second and first.quotes(found.first) and second.quotes(found.second)
     ]
     return Comparison(contradictions=quoted[:_MOST_PER_PAIR])

@@ -1,4 +1,4 @@
-"""Holding a model's statements against the record that it was shown."""
+"""Checking a model's statements against the record that it was shown."""
 
 import re
 from collections.abc import Sequence

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from memwiki.llm.providers.anthropic import Request
+from memwiki.llm.providers import Request
 from memwiki.llm.tasks.grounding import Ground
 from memwiki.sessions.facts import Section
 from memwiki.sessions.prose import sentences
@@ -61,12 +61,13 @@ class Review(SummaryReply):
 
 def request_for(data: dict[str, Any], *, improve: bool) -> Request[SummaryReply]:
     """One request serves the handoff and the proposals, so that a session is paid for once."""
-    shape = Review if improve else SummaryReply
-    return Request(_SUMMARISE + _PROPOSE * improve, data, shape, _MOST_TOKENS)
+    if not improve:
+        return Request(_SUMMARISE, data, SummaryReply, _MOST_TOKENS)
+    return Request(_SUMMARISE + _PROPOSE, data, Review, _MOST_TOKENS)
 
 
-def ends_of(story: str, limit: int) -> str:
-    """Mostly the end, which a handoff is about."""
+def cut_middle(story: str, limit: int) -> str:
+    """Keep the start and twice as much of the end, which a handoff is about."""
     if len(story) <= limit:
         return story
     return story[: limit // 3] + GAP + story[-(limit * 2 // 3) :]
@@ -96,7 +97,8 @@ def drop_unsupported_claims(
         title=reply.title if ground.has_names_of(reply.title) else "",
         text=drop_unsupported_sentences(reply.summary, ground),
         lines={
-            key: [shorten(one_line(it), 400) for it in kept if it] for key, kept in lines.items()
+            key: [shorten(one_line(line), 400) for line in kept if line]
+            for key, kept in lines.items()
         },
         entities=list(dict.fromkeys(filter(ground.names, entities))),
         related=list(dict.fromkeys(pages[path] for path in reply.related if path in pages)),
@@ -104,4 +106,7 @@ def drop_unsupported_claims(
 
 
 def drop_unsupported_sentences(text: str, ground: Ground) -> str:
-    return shorten(" ".join(it.text for it in sentences(text) if ground.bears_out(it.text)), 900)
+    return shorten(
+        " ".join(sentence.text for sentence in sentences(text) if ground.bears_out(sentence.text)),
+        900,
+    )

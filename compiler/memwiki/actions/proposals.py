@@ -1,0 +1,75 @@
+"""Reading and deciding on the changes that a model proposed."""
+
+from typing import Any
+
+from memwiki.actions.workspace import Workspace
+from memwiki.core.errors import MemwikiError
+from memwiki.core.times import iso
+from memwiki.knowledge.proposals import Proposal, trail
+from memwiki.knowledge.review import Reviewer
+from memwiki.wiki.author import Author
+from memwiki.wiki.paths import shown
+from memwiki_hooks.text import one_line
+
+_PERSON = "a person"
+
+
+def listed(workspace: Workspace) -> list[Proposal]:
+    return trail(workspace.catalog, workspace.scopes)
+
+
+def find(workspace: Workspace, name: str) -> Proposal:
+    for proposal in listed(workspace):
+        if proposal.id == name.strip().lower():
+            return proposal
+    raise MemwikiError(f"There is no proposal {name!r} here. See `memwiki pending list --all`.")
+
+
+def approve(workspace: Workspace, name: str, author: Author) -> str:
+    """Apply a proposal unless its page has changed since, and return its id."""
+    with workspace.writing():
+        reviewer, proposal = Reviewer(workspace.catalog, author.machine), find(workspace, name)
+        is_applied = reviewer.apply(proposal, author.agent or _PERSON)
+    if not is_applied:
+        raise MemwikiError(
+            f"The page has changed since {proposal.id} was proposed, so it was not applied. "
+            f"`memwiki pending show {proposal.id}` has its text, to add by hand."
+        )
+    return proposal.id
+
+
+def reject(workspace: Workspace, name: str, author: Author) -> str:
+    with workspace.writing():
+        proposal = find(workspace, name)
+        Reviewer(workspace.catalog, author.machine).reject(proposal, author.agent or _PERSON)
+    return proposal.id
+
+
+def revert(workspace: Workspace, name: str, author: Author) -> str:
+    with workspace.writing():
+        proposal = find(workspace, name)
+        Reviewer(workspace.catalog, author.machine).revert(proposal, author.agent or _PERSON)
+    return proposal.id
+
+
+def proposal_as_json(workspace: Workspace, proposal: Proposal) -> dict[str, Any]:
+    change, path = proposal.change(workspace.catalog), shown(workspace.scopes, proposal.page)
+    return {
+        "id": proposal.id,
+        "state": proposal.state,
+        "at": iso(proposal.record.at),
+        "path": path,
+        "title": one_line(change.title),
+        "evidence": one_line(change.evidence),
+        "source": shown(workspace.scopes, change.source),
+        "model": change.model,
+        "diff": change.diff(path),
+        "trail": [
+            {
+                "outcome": record.event,
+                "at": iso(record.at),
+                "by": f"{record.agent} on {record.machine}",
+            }
+            for record in proposal.outcomes
+        ],
+    }

@@ -1,0 +1,81 @@
+"""Removing a session, a page or a project for good, or showing what that would remove."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memwiki.actions.workspace import Workspace
+from memwiki.core import locks
+from memwiki.knowledge.proposals import Proposal
+from memwiki.knowledge.review import Reviewer
+from memwiki.pipeline.stages import Pass, run
+from memwiki.upkeep import purging
+from memwiki.upkeep.purging import Target
+from memwiki.wiki import paths, purges
+from memwiki.wiki.purges import erasing
+
+
+class Report(NamedTuple):
+    files: list[str]  # relative to the data folder, like the next
+    reverted_pages: list[str]  # which lose what a model added from the purged sessions
+    out_of_reach: list[str]
+
+
+def find_target(
+    workspace: Workspace, session: str | None, path: str | None, *, is_global: bool
+) -> Target:
+    """The session, the page or else the whole project, under every name that it has had."""
+    home, catalog = workspace.home, workspace.catalog
+    workspace.take_in_backlog(everywhere=True)
+    catalog.rescan()
+    if session:
+        target = purging.session_target(catalog, session)
+    elif path:
+        page = paths.for_writing(home.wiki, workspace.scopes, path, is_global=is_global)
+        target = purging.page_target(catalog, page)
+    else:
+        target = purging.project_target(catalog, workspace.scopes)
+    return purging.with_other_names(home, target)
+
+
+def purge(workspace: Workspace, target: Target, *, confirm: bool) -> Report:
+    """Remove the target. Without `confirm`, only report what would go."""
+    home, reviewer = workspace.home, Reviewer(workspace.catalog, workspace.config.machine.name)
+    files = purging.covered_files(home, target)
+    edits = purging.edits_elsewhere(workspace.catalog, target)
+    applied = [edit for edit in edits if edit.state == "applied"]
+    if confirm:
+        reverted = []
+        with workspace.writing(create=False) as changed:
+            # First, because the purge takes the records that say what was added.
+            for edit in filter(reviewer.can_revert, applied):
+                reviewer.revert(edit, "a purge")
+                reverted.append(edit)
+            record = purges.add(home, time.time(), target.sessions, target.paths, target.blobs)
+            changed.extend([record, *erasing.apply_new(home)])
+        run(Pass(home, site=False), locks.SITE).raise_first_error()
+    else:
+        reverted = list(filter(reviewer.can_revert, applied))
+    stuck = [edit for edit in applied if edit not in reverted]
+    return Report(files, _pages_of(reverted), list(_out_of_reach(workspace, edits, stuck)))
+
+
+def _out_of_reach(
+    workspace: Workspace, edits: list[Proposal], stuck: list[Proposal]
+) -> Iterator[str]:
+    for page in _pages_of(stuck):
+        yield f"what the model added to {page}, which was edited since: remove it"
+    for page in _pages_of(edits):
+        yield f"the model's text in the history of {page}: purge it too"
+    yield "the agents' own transcripts (a later import skips a purged session)"
+    yield "text that was copied into other pages, or a note that was renamed and edited in one go"
+    yield "backups, and copies of the wiki or the site made outside memwiki"
+    if workspace.config.sync.remote:
+        yield "old object versions in a versioned bucket, until its lifecycle rule expires them"
+        yield "other machines, until they sync"
+    if workspace.home.audit_log.exists():
+        yield f"the names of pages and projects in {workspace.home.audit_log}"
+
+
+def _pages_of(edits: Iterable[Proposal]) -> list[str]:
+    return sorted({f"wiki/{edit.page}" for edit in edits})
