@@ -8,10 +8,12 @@ from typing import Any
 
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
+from memwiki.core.home import Home
 from memwiki.core.times import iso, parse_time
 from memwiki.search.index import SearchIndex
 from memwiki.search.searcher import Filters, Result, search
 from memwiki.wiki import layout, paths
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.kinds import LISTED
 
 _DAY = 86400
@@ -52,6 +54,11 @@ def searching(workspace: Workspace, filters: Filters) -> Iterator[Finder]:
             return search(index, query, filters, limit)
 
         yield find
+
+
+def build_index(home: Home) -> None:
+    with Catalog.open(home) as catalog, SearchIndex.open(catalog):
+        pass  # opening it brings it up to date
 
 
 def result_as_json(workspace: Workspace, result: Result, explain: bool) -> dict[str, Any]:

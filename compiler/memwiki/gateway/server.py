@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import uvicorn
 
+from memwiki.actions.search import build_index
 from memwiki.core.errors import MemwikiError
 from memwiki.core.home import Home
 from memwiki.core.restart import Staleness
@@ -18,8 +19,6 @@ from memwiki.core.settings import Config
 from memwiki.gateway.app import build
 from memwiki.gateway.auth.credentials import OWNER_VARIABLE, SHORTEST_ADVISED
 from memwiki.gateway.auth.guard import is_loopback
-from memwiki.search.index import SearchIndex
-from memwiki.wiki.catalog import Catalog
 
 _SHUTDOWN_SECONDS = 5
 _LOOK_EVERY_SECONDS = 1
@@ -84,8 +83,7 @@ def listening(
     )
     with _listen(family, address) as listener:
         home.create()
-        with Catalog.open(home) as catalog, SearchIndex.open(catalog):
-            pass  # now, so that the first requests do not all start to build them
+        build_index(home)  # now, so that the first requests do not all start to build it
         name = f"[{address[0]}]" if family == socket.AF_INET6 else address[0]
         url = f"http://{name}:{listener.getsockname()[1]}"
         said = [notice for notice, applies in notices.items() if applies]
