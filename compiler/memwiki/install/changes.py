@@ -91,8 +91,8 @@ def apply(change: Change) -> None:
 
 
 def parts_by_file(home: Home, client: Client) -> dict[Path, list[Part]]:
-    parts = [part for it in integrations_of(home, client) for part in it.parts]
-    return {part.path: [it for it in parts if it.path == part.path] for part in parts}
+    parts = [part for integration in integrations_of(home, client) for part in integration.parts]
+    return {part.path: [other for other in parts if other.path == part.path] for part in parts}
 
 
 def _original(path: Path, text: str | None, parts: list[Part]) -> str | None:

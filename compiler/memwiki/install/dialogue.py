@@ -81,7 +81,11 @@ def uninstall_all(home: Home, clients: list[Client], *, apply: bool) -> bool:
             else:
                 _show_diff(change)
 
-    files = ((it, parts) for it in clients for parts in changes.parts_by_file(home, it).values())
+    files = (
+        (client, parts)
+        for client in clients
+        for parts in changes.parts_by_file(home, client).values()
+    )
     succeeded = _for_each(files, uninstall)
     if changed and not apply:
         click.echo(f"{counted(len(changed), 'file')} would change, but {_UNCHANGED}")

@@ -42,7 +42,7 @@ def mcp_of(home: Home, client: Client) -> Integration:
 
 def integrations_of(home: Home, client: Client) -> list[Integration]:
     hooks = [hooks_of(home, client)] if isinstance(client, Agent) else []
-    return [it for it in (*hooks, mcp_of(home, client)) if it.parts]
+    return [integration for integration in (*hooks, mcp_of(home, client)) if integration.parts]
 
 
 def is_present(client: Client) -> bool:

@@ -151,10 +151,12 @@ def install(home: Home, manager: Manager, *, serve: bool = False) -> None:
     """If the service cannot be started, its file is put back as it was."""
     # -E and -P keep PYTHONPATH and the working folder from supplying our modules.
     command = [sys.executable, "-E", "-P", "-m", "memwiki", "compile", "--watch"]
+    if serve:
+        command.append("--serve")
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment = {"MEMWIKI_HOME": str(home), **inherited}
     before = _our_definition(manager)
-    write_atomically(manager.file, manager.definition(command + ["--serve"] * serve, environment))
+    write_atomically(manager.file, manager.definition(command, environment))
     try:
         manager.start()
     except MemwikiError:

@@ -12,6 +12,9 @@ import tomlkit
 
 from memwiki.install.jsonc import newline
 
+# tomlkit only writes the new table, because editing its document changes other bytes: it refuses a
+# byte order mark, adds LF lines to a CRLF file, cannot take back the line end that it gives a last
+# line, and deletes the comment above the next table along with ours.
 _HEADER = re.compile(r"(?m)^(?=[ \t]*\[\[?[^\[\]\n]+\]\]?[ \t]*(?:#.*)?\r?$)")
 _TRAILING_REMARKS = re.compile(r"(?m)(?:^[ \t]*(?:#.*)?\r?(?:\n|\Z))*\Z")
 

@@ -12,7 +12,14 @@ from memwiki.wiki import layout
 from memwiki.wiki.entry import Entry
 
 # The folders whose code decides what the site looks like, and the libraries that render it.
-_OWN_PACKAGES = ("memwiki.publish", "memwiki.wiki", "memwiki.handoffs", "memwiki_theme")
+_OWN_PACKAGES = (
+    "memwiki.publish",
+    "memwiki.wiki",
+    "memwiki.handoffs",
+    "memwiki.knowledge",
+    "memwiki.text",
+    "memwiki_theme",
+)
 _LIBRARIES = ("mkdocs", "material", "markdown_it", "mdit_py_plugins", "lunr")
 
 
@@ -57,7 +64,7 @@ def _follow_surroundings(snapshot: Snapshot) -> None:
         "spaces": fingerprint(spaces),
         "health": fingerprint([snapshot.problems, snapshot.proposals]),
     }
-    topics = _exchange(snapshot, "surroundings", "", surroundings)
+    topics = _store_topics(snapshot, "surroundings", "", surroundings)
     snapshot.state.schedule_readers(topics)
     for scope in snapshot.spaces:
         if f"space {scope}" in topics:
@@ -71,7 +78,7 @@ def _follow_page(snapshot: Snapshot, path: str) -> set[str]:
     signals = (
         dict.fromkeys(_signals(snapshot, entry), fingerprint(Label.of(entry))) if entry else {}
     )
-    topics = _exchange(snapshot, "signals", path, signals)
+    topics = _store_topics(snapshot, "signals", path, signals)
     _follow_clues(snapshot, path, entry, is_relabelled=f"is {path}" in topics)
     return topics | {"pages", f"list {layout.split(path)[0]} {layout.kind_of(path)}"}
 
@@ -93,15 +100,14 @@ def _follow_clues(snapshot: Snapshot, path: str, entry: Entry | None, is_relabel
     if entry and entry.kind not in clues.KINDS_WITHOUT_CLUES:
         new = clues.clues_in(entry, snapshot.read(entry))
     if old != new:
-        clues.replace(state.sql, path, old, new)
-        state.remember("clues", path, new)
+        state.replace_clues(path, old, new)
     for clue in {*old, *new} if is_relabelled else set(old) ^ set(new):
         # One more than the limit: this page may be what makes the clue common, or rare again.
-        others = clues.sharers(state.sql, path, clue, most=clues.MOST_HOLDERS + 1)
+        others = state.sharing_clue(path, clue, most=clues.MOST_HOLDERS + 1)
         state.schedule(Task("page", other) for other in others)
 
 
-def _exchange(snapshot: Snapshot, kind: str, subject: str, new: dict[str, str]) -> set[str]:
+def _store_topics(snapshot: Snapshot, kind: str, subject: str, new: dict[str, str]) -> set[str]:
     """Store the values of some topics, and return the topics whose value changed."""
     old: dict[str, str] = snapshot.state.recall(kind, subject) or {}
     if old != new:

@@ -4,10 +4,9 @@ Only rare clues count. They say the most, and one new page then alters few other
 """
 
 import re
-import sqlite3
 from collections import Counter
-from collections.abc import Iterable
 
+from memwiki.publish.state import BuildState
 from memwiki.text.terms import key_terms, slug
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import Page
@@ -30,23 +29,11 @@ def clues_in(entry: Entry, page: Page) -> list[str]:
     return [f"{clue} in {entry.scope}" for clue in dict.fromkeys(clues)][:MOST_CLUES]
 
 
-def replace(sql: sqlite3.Connection, path: str, old: Iterable[str], new: Iterable[str]) -> None:
-    sql.executemany("DELETE FROM clues WHERE clue = ? AND path = ?", ((it, path) for it in old))
-    sql.executemany("INSERT INTO clues VALUES (?, ?)", ((it, path) for it in new))
-
-
-def sharers(sql: sqlite3.Connection, path: str, clue: str, most: int) -> list[str]:
-    """The other pages that hold a clue, or none if with `path` they are more than `most`."""
-    query = "SELECT path FROM clues WHERE clue = ? AND path != ? LIMIT ?"
-    others = [other for (other,) in sql.execute(query, (clue, path, most))]
-    return others if len(others) < most else []
-
-
-def related(sql: sqlite3.Connection, path: str, clues: Iterable[str]) -> list[str]:
-    """Best first. One shared word is chance; two, a tag or a file are not."""
+def related(state: BuildState, path: str) -> list[str]:
+    """The related pages, best first. One shared word is chance; two, a tag or a file are not."""
     evidence = Counter[str]()
-    for clue in clues:
-        for other in sharers(sql, path, clue, MOST_HOLDERS):
+    for clue in state.recall("clues", path) or []:
+        for other in state.sharing_clue(path, clue, MOST_HOLDERS):
             evidence[other] += 1 if clue.startswith("word ") else 2
     ranked = sorted(evidence, key=lambda other: (-evidence[other], other))
     return [other for other in ranked if evidence[other] >= _EVIDENCE_NEEDED]

@@ -149,7 +149,9 @@ def _decorate(tokens: list[Token], setting: Setting) -> None:
                 _mark_item(tokens[at - 2], token.children)
             elif tokens[at - 2].type == "blockquote_open":
                 _mark_callout(tokens[at - 2], token.children)
-            token.children = [part for it in token.children for part in _as_shown(it, setting)]
+            token.children = [
+                part for child in token.children for part in _as_shown(child, setting)
+            ]
             _aim_links(token.children, setting)
 
 
@@ -157,7 +159,7 @@ def _mark_callout(quote: Token, parts: list[Token]) -> None:
     if parts[0].type == "text" and (mark := CALLOUT.match(parts[0].content)):
         is_warning = mark[1].lower() in _WARNINGS
         quote.attrSet("class", "mw-callout mw-caution" if is_warning else "mw-callout")
-        end = next((at for at, it in enumerate(parts) if it.type == "softbreak"), len(parts))
+        end = next((at for at, part in enumerate(parts) if part.type == "softbreak"), len(parts))
         title = parts[0].content[mark.end() :]
         parts[0].content = mark[1].capitalize() + (f": {title}" if title or end > 1 else "")
         opening = Token("span_open", "span", 1, attrs={"class": "mw-callout-title"})

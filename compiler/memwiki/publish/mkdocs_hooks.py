@@ -10,7 +10,6 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.nav import Navigation
 from mkdocs.utils.templates import TemplateContext
 
-from memwiki.core.database import transaction
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.publish import changes, tasks, theme
@@ -46,13 +45,13 @@ def _whole_site(home: Home, config: MkDocsConfig) -> list[File]:
     with (
         TemporaryDirectory(dir=home.cache) as scratch,
         open_snapshot(home, Path(scratch)) as snapshot,
-        transaction(snapshot.state.sql),
+        snapshot.state.atomically(),
     ):
         changes.schedule(snapshot, recipe="")
         return [
             _file(output, config)
             for task in tasks.in_order(snapshot.state.pending())
-            for output in tasks.describe(Reader(snapshot), task)
+            for output in tasks.outputs_of(Reader(snapshot), task)
         ]
 
 

@@ -69,7 +69,9 @@ class Snapshot:
             return []
         from memwiki.knowledge.proposals import count_pending
 
-        counts = ((self.spaces[it].name, count_pending(self.catalog, [it])) for it in scopes)
+        counts = (
+            (self.spaces[scope].name, count_pending(self.catalog, [scope])) for scope in scopes
+        )
         return [(name, count) for name, count in counts if count]
 
     def read(self, entry: Entry) -> Page:
@@ -160,5 +162,5 @@ class Reader:
     def related(self, entry: Entry) -> list[Label]:
         """`changes` itself schedules the pages that share a clue with one that changed."""
         state = self.snapshot.state
-        paths = clues.related(state.sql, entry.path, state.recall("clues", entry.path) or [])
+        paths = clues.related(state, entry.path)
         return [Label.of(found) for path in paths if (found := self.catalog.get(path))]

@@ -9,7 +9,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from memwiki.core.database import transaction
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.core.times import day
@@ -41,7 +40,7 @@ class _Plan(NamedTuple):
 
 
 class SiteBuilder:
-    """Keep one alive to build again and again. The caller holds the site lock."""
+    """Builds the site, any number of times. The caller must hold the site lock."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -49,11 +48,11 @@ class SiteBuilder:
         self._recipe = changes.installed_recipe()
 
     def build(self, on_progress: Callable[[int, int], None] | None = None) -> SiteReport:
-        """`on_progress` is told the steps done and their total."""
+        """Run the pending tasks. `on_progress` is told the steps done and their total."""
         report, done = SiteReport(), 0
         with open_snapshot(self._home, self._home.cache) as snapshot:
             state = snapshot.state
-            with transaction(state.sql):
+            with state.atomically():
                 if self._may_have_lost_files(state):
                     self._audit(state, report)
                 changes.schedule(snapshot, self._recipe)
@@ -99,7 +98,7 @@ class SiteBuilder:
     def _run(self, snapshot: Snapshot, batch: list[Task], report: SiteReport) -> None:
         """Files are announced before they are touched, so that a kill at any point heals."""
         state = snapshot.state
-        with transaction(state.sql):
+        with state.atomically():
             plans = []
             for task in batch:
                 with _staying_pending(task, report):
@@ -107,7 +106,7 @@ class SiteBuilder:
             for plan in plans:
                 for file in [*plan.removals, *(output.file for output, _ in plan.writes)]:
                     state.record_file(plan.task, file, None)
-        with transaction(state.sql):
+        with state.atomically():
             # Removals go first: on some file systems `A.html` and `a.html` are one file.
             for plan in plans:
                 for file in plan.removals:
@@ -151,7 +150,7 @@ def open_snapshot(home: Home, state_folder: Path) -> Iterator[Snapshot]:
 
 @contextmanager
 def _staying_pending(task: Task, report: SiteReport) -> Iterator[None]:
-    """One page's trouble must not keep the others off the site."""
+    """Note a task's crash and go on, so that one page does not keep the others off the site."""
     try:
         yield
     except sqlite3.Error:
@@ -162,7 +161,7 @@ def _staying_pending(task: Task, report: SiteReport) -> Iterator[None]:
 
 def _plan(snapshot: Snapshot, task: Task) -> _Plan:
     reader, written = Reader(snapshot), snapshot.state.files_of(task)
-    outputs = [(output, output.fingerprint) for output in tasks.describe(reader, task)]
+    outputs = [(output, output.fingerprint) for output in tasks.outputs_of(reader, task)]
     return _Plan(
         task,
         needs=reader.needs if outputs else set(),

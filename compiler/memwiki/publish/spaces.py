@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memwiki.core.home import Home
 from memwiki.wiki import layout
+from memwiki.wiki.kinds import KINDS, Kind
 from memwiki.wiki.projects import Projects
 
 
@@ -26,22 +27,21 @@ class Section(NamedTuple):
     folder: str
     title: str
     kinds: tuple[str, ...]
-    is_chronological: bool = False
+    is_chronological: bool
+    purpose: str
+
+
+def _section_of(owner: Kind) -> Section:
+    folder = owner.folder
+    kinds = tuple(name for name, kind in KINDS.items() if folder in (kind.folder, kind.listed_with))
+    return Section(folder, folder.capitalize(), kinds, owner.is_chronological, owner.purpose)
 
 
 GLOBAL_SPACE = Space("Global", (layout.GLOBAL, ""))
 SECTIONS = {
-    section.folder: section
-    for section in (
-        Section("sessions", "Sessions", ("session",), is_chronological=True),
-        Section("handoffs", "Handoffs", ("handoff",), is_chronological=True),
-        Section("decisions", "Decisions", ("decision",)),
-        Section("rules", "Rules", ("rule",)),
-        Section("procedures", "Procedures", ("procedure",)),
-        Section("gotchas", "Gotchas", ("gotcha",)),
-        Section("notes", "Notes", ("note", "slot", "status")),
-        Section("log", "Log", ("log",), is_chronological=True),
-    )
+    kind.folder: _section_of(kind)
+    for kind in sorted(KINDS.values(), key=lambda kind: not kind.is_listed_first)
+    if kind.folder and not kind.listed_with
 }
 SECTION_OF_KIND = {kind: section for section in SECTIONS.values() for kind in section.kinds}
 

@@ -3,11 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from memwiki.core.database import database
+from memwiki.core.database import database, transaction
 
 _SCHEMA = """
 CREATE TABLE notes (kind, subject, value, PRIMARY KEY (kind, subject));
@@ -28,9 +28,19 @@ class Task(NamedTuple):
     subject: str = ""
 
 
+class Indexed(NamedTuple):
+    """What the site's search knows of one page."""
+
+    id: str
+    profile: str  # JSON: its scope, kind and standing
+    day: int  # from which it fades, or 0
+    terms: str
+    weights: str  # one letter for each term
+
+
 class BuildState:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.sql = connection
+        self._sql = connection
 
     @classmethod
     @contextmanager
@@ -38,60 +48,96 @@ class BuildState:
         with database(folder / "site.sqlite", _SCHEMA) as connection:
             yield cls(connection)
 
+    def atomically(self) -> AbstractContextManager[None]:
+        return transaction(self._sql)
+
     def recall(self, kind: str, subject: str = "") -> Any:
         query = f"SELECT value FROM notes WHERE {_OF_TASK}"
-        found = self.sql.execute(query, (kind, subject)).fetchone()
+        found = self._sql.execute(query, (kind, subject)).fetchone()
         return found and json.loads(found[0])
 
     def remember(self, kind: str, subject: str, value: object) -> None:
         """An empty value leaves no row behind."""
         if value:
             row = (kind, subject, json.dumps(value))
-            self.sql.execute("REPLACE INTO notes VALUES (?, ?, ?)", row)
+            self._sql.execute("REPLACE INTO notes VALUES (?, ?, ?)", row)
         else:
-            self.sql.execute(f"DELETE FROM notes WHERE {_OF_TASK}", (kind, subject))
+            self._sql.execute(f"DELETE FROM notes WHERE {_OF_TASK}", (kind, subject))
 
     def start_over(self) -> None:
         """Forget all but which files exist, and run every task again."""
-        self.sql.execute("INSERT OR IGNORE INTO pending SELECT kind, subject FROM files")
-        self.sql.execute("UPDATE files SET fingerprint = NULL")
+        self._sql.execute("INSERT OR IGNORE INTO pending SELECT kind, subject FROM files")
+        self._sql.execute("UPDATE files SET fingerprint = NULL")
         for table in ("notes", "needs", "clues", "indexed"):
-            self.sql.execute(f"DELETE FROM {table}")
+            self._sql.execute(f"DELETE FROM {table}")
 
     # Tasks
 
     def pending(self) -> list[Task]:
-        return list(map(Task._make, self.sql.execute("SELECT kind, subject FROM pending")))
+        return list(map(Task._make, self._sql.execute("SELECT kind, subject FROM pending")))
 
     def schedule(self, tasks: Iterable[Task]) -> None:
-        self.sql.executemany("INSERT OR IGNORE INTO pending VALUES (?, ?)", tasks)
+        self._sql.executemany("INSERT OR IGNORE INTO pending VALUES (?, ?)", tasks)
 
     def schedule_readers(self, topics: Iterable[str]) -> None:
         query = "INSERT OR IGNORE INTO pending SELECT kind, subject FROM needs WHERE topic = ?"
-        self.sql.executemany(query, ([topic] for topic in topics))
+        self._sql.executemany(query, ([topic] for topic in topics))
 
     def finish(self, task: Task, needs: Iterable[str]) -> None:
-        self.sql.execute(f"DELETE FROM pending WHERE {_OF_TASK}", task)
-        self.sql.execute(f"DELETE FROM needs WHERE {_OF_TASK}", task)
+        self._sql.execute(f"DELETE FROM pending WHERE {_OF_TASK}", task)
+        self._sql.execute(f"DELETE FROM needs WHERE {_OF_TASK}", task)
         rows = ((*task, topic) for topic in needs)
-        self.sql.executemany("INSERT INTO needs VALUES (?, ?, ?)", rows)
+        self._sql.executemany("INSERT INTO needs VALUES (?, ?, ?)", rows)
 
     # Files
 
     def files_of(self, task: Task) -> dict[str, str | None]:
-        return dict(self.sql.execute(f"SELECT file, fingerprint FROM files WHERE {_OF_TASK}", task))
+        return dict(
+            self._sql.execute(f"SELECT file, fingerprint FROM files WHERE {_OF_TASK}", task)
+        )
 
     def owners(self) -> dict[str, Task]:
-        rows = self.sql.execute("SELECT file, kind, subject FROM files")
+        rows = self._sql.execute("SELECT file, kind, subject FROM files")
         return {file: Task(*task) for file, *task in rows}
 
     def written_files(self) -> set[str]:
-        rows = self.sql.execute("SELECT file FROM files WHERE fingerprint IS NOT NULL")
+        rows = self._sql.execute("SELECT file FROM files WHERE fingerprint IS NOT NULL")
         return {file for (file,) in rows}
 
     def record_file(self, task: Task, file: str, fingerprint: str | None) -> None:
         """Without a fingerprint, the file may or may not exist, with any content."""
-        self.sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (*task, file, fingerprint))
+        self._sql.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (*task, file, fingerprint))
 
     def forget_file(self, task: Task, file: str) -> None:
-        self.sql.execute(f"DELETE FROM files WHERE {_OF_TASK} AND file = ?", (*task, file))
+        self._sql.execute(f"DELETE FROM files WHERE {_OF_TASK} AND file = ?", (*task, file))
+
+    # Clues
+
+    def replace_clues(self, path: str, old: list[str], new: list[str]) -> None:
+        delete = "DELETE FROM clues WHERE clue = ? AND path = ?"
+        self._sql.executemany(delete, ((clue, path) for clue in old))
+        self._sql.executemany("INSERT INTO clues VALUES (?, ?)", ((clue, path) for clue in new))
+        self.remember("clues", path, new)
+
+    def sharing_clue(self, path: str, clue: str, most: int) -> list[str]:
+        """The other pages that hold a clue, or none if with `path` they are more than `most`."""
+        query = "SELECT path FROM clues WHERE clue = ? AND path != ? LIMIT ?"
+        others = [other for (other,) in self._sql.execute(query, (clue, path, most))]
+        return others if len(others) < most else []
+
+    # Search
+
+    def index(self, page: Indexed, fingerprint: str) -> None:
+        row = (page.id, fingerprint, page.profile, page.day, page.terms, page.weights)
+        self._sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def unindex(self, page_id: str) -> None:
+        self._sql.execute("DELETE FROM indexed WHERE id = ?", [page_id])
+
+    def indexed_fingerprints(self) -> list[tuple[str, str]]:
+        """Each page's id and fingerprint, in the order of ids."""
+        return self._sql.execute("SELECT id, fingerprint FROM indexed ORDER BY id").fetchall()
+
+    def indexed_between(self, first: str, last: str) -> list[Indexed]:
+        query = f"SELECT {', '.join(Indexed._fields)} FROM indexed WHERE id BETWEEN ? AND ?"
+        return list(map(Indexed._make, self._sql.execute(f"{query} ORDER BY id", (first, last))))

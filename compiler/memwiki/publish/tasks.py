@@ -26,21 +26,21 @@ def _page(reader: Reader, path: str) -> Iterable[Output]:
 
 
 # What people open first comes first. `home` must follow `overview`, and `shards` `page`.
-_DESCRIBE: dict[str, Callable[[Reader, str], Iterable[Output]]] = {
+_PRODUCERS: dict[str, Callable[[Reader, str], Iterable[Output]]] = {
     "assets": _assets,
-    "overview": overview.describe,
-    "home": home.describe,
+    "overview": overview.sheets,
+    "home": home.sheets,
     "page": _page,
-    "list": lists.describe,
-    "shards": shards.describe,
+    "list": lists.sheets,
+    "shards": shards.blobs,
 }
 
 
 def in_order(tasks: Iterable[Task]) -> list[Task]:
-    kinds = list(_DESCRIBE)
+    kinds = list(_PRODUCERS)
     return sorted(tasks, key=lambda task: (kinds.index(task.kind), task.subject))
 
 
-def describe(reader: Reader, task: Task) -> list[Output]:
+def outputs_of(reader: Reader, task: Task) -> list[Output]:
     """The files of a task; none if its page or project is gone."""
-    return list(_DESCRIBE[task.kind](reader, task.subject))
+    return list(_PRODUCERS[task.kind](reader, task.subject))

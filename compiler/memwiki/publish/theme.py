@@ -19,6 +19,7 @@ from memwiki.core import times
 from memwiki.publish import addresses, markup
 from memwiki.publish.outputs import Blob, Sheet
 from memwiki.publish.spaces import SECTIONS
+from memwiki.wiki.kinds import KNOWLEDGE
 from memwiki_hooks.agents import title_of
 from memwiki_hooks.text import counted
 
@@ -95,7 +96,10 @@ def equip(environment: jinja2.Environment) -> jinja2.Environment:
     environment.autoescape = True
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals.update(
-        addresses=addresses, fragment=fragment, sections=list(SECTIONS.values())
+        addresses=addresses,
+        fragment=fragment,
+        sections=list(SECTIONS.values()),
+        counted_kinds=("session", *KNOWLEDGE),
     )
     environment.filters.update(
         href=_href,

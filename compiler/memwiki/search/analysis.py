@@ -87,8 +87,8 @@ def entity_terms(text: str) -> list[str]:
 def parse_query(text: str) -> Query:
     text = text[:LONGEST_QUERY]
     spellings = [spelling for word in words(text) for spelling in _spellings(word)]
-    telling = [it for it in spellings if it[0] not in STOP_WORDS] or spellings
-    stems = dict.fromkeys(tuple(dict.fromkeys(map(stem, it))) for it in telling)
+    telling = [spelling for spelling in spellings if spelling[0] not in STOP_WORDS] or spellings
+    stems = dict.fromkeys(tuple(dict.fromkeys(map(stem, spelling))) for spelling in telling)
     return Query(list(stems)[:MOST_WORDS], entity_terms(text)[:MOST_WORDS])
 
 

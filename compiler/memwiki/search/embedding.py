@@ -61,7 +61,7 @@ class Embedder:
             "attention_mask": numpy.ones_like(ids),
             "token_type_ids": numpy.zeros_like(ids),
         }
-        taken = {it.name: inputs[it.name] for it in self._session.get_inputs()}
+        taken = {wanted.name: inputs[wanted.name] for wanted in self._session.get_inputs()}
         mean = self._session.run(None, taken)[0][0].mean(axis=0)
         return numpy.asarray(mean / numpy.linalg.norm(mean), numpy.float32)
 

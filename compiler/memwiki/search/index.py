@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
-from memwiki.core.database import database, transaction
+from memwiki.core.database import database, marks, transaction
 from memwiki.core.errors import MemwikiError
 from memwiki.search.analysis import entity_terms, forget_stems, lines_of, stemmed
 from memwiki.wiki.authority import standing
@@ -40,9 +40,23 @@ TOTALS, LENGTH = " totals", " length"
 Columns = tuple[str, str, str]
 
 
+class Filters(NamedTuple):
+    scopes: list[str]
+    kinds: tuple[str, ...] = ()
+    agent: str = ""
+    since: float = 0.0
+    until: float = float("inf")
+
+    def admit(self, entry: Entry) -> bool:
+        is_kind = entry.kind in self.kinds or not self.kinds
+        is_agent = self.agent in ("", entry.agent)
+        is_timely = self.since <= entry.updated < self.until
+        return entry.scope in self.scopes and is_kind and is_agent and is_timely
+
+
 class SearchIndex:
     def __init__(self, catalog: Catalog, connection: sqlite3.Connection) -> None:
-        self.catalog, self.sql = catalog, connection
+        self.catalog, self._sql = catalog, connection
 
     @classmethod
     @contextmanager
@@ -54,52 +68,92 @@ class SearchIndex:
             yield index
 
     def update(self) -> int:
-        """Returns the number of files looked at."""
+        """Index what has changed, and return the number of files looked at."""
         target = (self.catalog.identity, self.catalog.revision)
         if self._progress() == target:
             return 0
-        with transaction(self.sql):
+        with transaction(self._sql):
             identity, revision = self._progress()
             if identity == target[0]:
                 paths = self.catalog.changed_since(revision)
             else:
-                known = [path for (path,) in self.sql.execute("SELECT path FROM docs")]
+                known = [path for (path,) in self._sql.execute("SELECT path FROM docs")]
                 paths = sorted({*known, *self.catalog.changed_since(0)})
             tally = _Tally()
             for start in range(0, len(paths), _PAGES_PER_BATCH):
                 self._replace(paths[start : start + _PAGES_PER_BATCH], tally)
-            tally.save(self.sql)
-            self.sql.execute("DELETE FROM progress")
-            self.sql.execute("INSERT INTO progress VALUES (?, ?)", target)
+            tally.save(self._sql)
+            self._sql.execute("DELETE FROM progress")
+            self._sql.execute("INSERT INTO progress VALUES (?, ?)", target)
         forget_stems()
         return len(paths)
 
     def erase_deleted(self) -> None:
-        """FTS5 only marks a deleted page's terms until its segments are merged."""
-        self.sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
-        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Erase deleted pages' terms, which FTS5 only marks until its segments are merged."""
+        self._sql.execute("INSERT INTO fts (fts) VALUES ('optimize')")
+        self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def count(self, term: str, scopes: list[str]) -> tuple[int, int]:
+        """How many pages and how many lines of these scopes hold a term."""
+        query = f"""
+            SELECT total(pages), total(lines) FROM counts
+            WHERE term = ? AND scope IN ({marks(scopes)})
+        """
+        pages, lines = self._sql.execute(query, (term, *scopes)).fetchone()
+        return int(pages), int(lines)
+
+    def completions(self, stem: str, scopes: list[str], most: int) -> list[str]:
+        """Longer terms that start with this one, the most common first."""
+        query = f"""
+            SELECT term FROM counts WHERE term > ? AND term < ? AND scope IN ({marks(scopes)})
+            GROUP BY term ORDER BY sum(pages) DESC, term LIMIT ?
+        """
+        rows = self._sql.execute(query, (stem, f"{stem}\U0010ffff", *scopes, most))
+        return [term for (term,) in rows]
+
+    def candidates(self, terms: list[str], filters: Filters, most: int) -> list[tuple[str, ...]]:
+        """The path, title, body and entities of the best pages that hold any of the terms.
+
+        Standing counts before the cut, or a year of sessions would push a decision out.
+        """
+        if not terms:
+            return []
+        scopes, kinds, agent, since, until = filters
+        query = f"""
+            SELECT path, title, body, entities FROM stems JOIN (
+                SELECT id, path FROM fts CROSS JOIN docs ON docs.id = fts.rowid
+                WHERE fts MATCH ? AND scope IN ({marks(scopes)})
+                    AND (NOT ? OR kind IN ({marks(kinds)}))
+                    AND ? IN ('', agent) AND updated >= ? AND updated < ?
+                ORDER BY bm25(fts, 3, 1, 0) * standing, updated DESC LIMIT ?
+            ) USING (id)
+        """
+        # Terms hold only letters and digits, so quoting them is enough.
+        expression = " OR ".join(f'"{term}"' for term in terms)
+        values = (expression, *scopes, bool(kinds), *kinds, agent, since, until, most)
+        return self._sql.execute(query, values).fetchall()
 
     def _progress(self) -> tuple[str, int]:
-        return self.sql.execute("SELECT * FROM progress").fetchone() or ("", 0)
+        return self._sql.execute("SELECT * FROM progress").fetchone() or ("", 0)
 
     def _replace(self, paths: list[str], tally: "_Tally") -> None:
         for path in paths:
             self._remove(path, tally)
-        (newest,) = self.sql.execute("SELECT coalesce(max(id), 0) FROM stems").fetchone()
+        (newest,) = self._sql.execute("SELECT coalesce(max(id), 0) FROM stems").fetchone()
         added = []
         for entry in filter(_is_searched, filter(None, map(self.catalog.get, paths))):
             with suppress(OSError, MemwikiError):  # the catalogue names such a page
                 added.append((entry.scope, self._add(entry)))
         if len(added) < _PAGES_WORTH_A_THREAD:
             tally.count(added, removed=False)
-            self.sql.execute(_ADD_TEXTS, [newest])
+            self._sql.execute(_ADD_TEXTS, [newest])
             return
         from concurrent.futures import ThreadPoolExecutor
 
         # One statement leaves the interpreter free, so the counting gets a second core.
         with ThreadPoolExecutor(1) as pool:
             counting = pool.submit(tally.count, added, removed=False)
-            self.sql.execute(_ADD_TEXTS, [newest])
+            self._sql.execute(_ADD_TEXTS, [newest])
         counting.result()
 
     def _add(self, entry: Entry) -> Columns:
@@ -114,21 +168,21 @@ class SearchIndex:
             f" {' '.join(entity_terms(page.prose))} ",
         )
         facts = (entry.path, entry.scope, entry.kind, entry.agent, entry.updated, standing(entry))
-        row = self.sql.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?)", facts).lastrowid
-        self.sql.execute("INSERT INTO stems VALUES (?, ?, ?, ?)", (row, *columns))
+        row = self._sql.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?)", facts).lastrowid
+        self._sql.execute("INSERT INTO stems VALUES (?, ?, ?, ?)", (row, *columns))
         return columns
 
     def _remove(self, path: str, tally: "_Tally") -> None:
         query = (
             "SELECT id, scope, title, body, entities FROM docs JOIN stems USING (id) WHERE path = ?"
         )
-        for row, scope, *columns in self.sql.execute(query, [path]).fetchall():
-            self.sql.execute(
+        for row, scope, *columns in self._sql.execute(query, [path]).fetchall():
+            self._sql.execute(
                 "INSERT INTO fts (fts, rowid, title, body, entities) VALUES ('delete', ?, ?, ?, ?)",
                 (row, *columns),
             )
-            self.sql.execute("DELETE FROM stems WHERE id = ?", [row])
-            self.sql.execute("DELETE FROM docs WHERE id = ?", [row])
+            self._sql.execute("DELETE FROM stems WHERE id = ?", [row])
+            self._sql.execute("DELETE FROM docs WHERE id = ?", [row])
             tally.count([(scope, tuple(columns))], removed=True)
 
 

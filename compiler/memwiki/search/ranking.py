@@ -56,7 +56,7 @@ def match(text: Text, words: list[Word], entities: dict[str, float], mean_length
     damping = K1 * (1 - B + B * len(text.body) / mean_length)
     sentence, start = _best_window(hits, words, titled, WINDOWS[0])
     signals = {
-        "page": sum(it.pages * n / (n + damping) for it, n in zip(words, counts, strict=True)),
+        "page": sum(word.pages * n / (n + damping) for word, n in zip(words, counts, strict=True)),
         "passage": _best_window(hits, words, titled, WINDOWS[1])[0],
         "sentence": sentence,
         "phrase": _phrases(hits, words),
@@ -67,10 +67,10 @@ def match(text: Text, words: list[Word], entities: dict[str, float], mean_length
 
 def fuse(matches: list[Match]) -> list[dict[str, float]]:
     """Each signal as its weighted share of the best page's, so that their sum is at most 1."""
-    best = {name: max((it.signals[name] for it in matches), default=0) or 1 for name in WEIGHTS}
+    best = {name: max((page.signals[name] for page in matches), default=0) or 1 for name in WEIGHTS}
     return [
-        {name: weight * it.signals[name] / best[name] for name, weight in WEIGHTS.items()}
-        for it in matches
+        {name: weight * page.signals[name] / best[name] for name, weight in WEIGHTS.items()}
+        for page in matches
     ]
 
 

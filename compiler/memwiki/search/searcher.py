@@ -7,11 +7,11 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from memwiki.core.database import marks
 from memwiki.core.errors import MemwikiError
 from memwiki.search import ranking
 from memwiki.search.analysis import lines_of, parse_query, stems_of
 from memwiki.search.index import LENGTH, TOTALS, SearchIndex
+from memwiki.search.index import Filters as Filters
 from memwiki.search.ranking import Word
 from memwiki.wiki import authority, usage
 from memwiki.wiki.entry import Entry
@@ -31,20 +31,6 @@ _LEAST_LIKENESS = 0.2
 _MOST_MATCHES = 2000
 
 
-class Filters(NamedTuple):
-    scopes: list[str]
-    kinds: tuple[str, ...] = ()
-    agent: str = ""
-    since: float = 0.0
-    until: float = float("inf")
-
-    def admit(self, entry: Entry) -> bool:
-        is_kind = entry.kind in self.kinds or not self.kinds
-        is_agent = self.agent in ("", entry.agent)
-        is_timely = self.since <= entry.updated < self.until
-        return entry.scope in self.scopes and is_kind and is_agent and is_timely
-
-
 class Result(NamedTuple):
     entry: Entry
     score: float
@@ -58,15 +44,18 @@ class _Found(NamedTuple):
     line: int = 0
     coverage: float = 0.0
 
+    @property
+    def score(self) -> float:
+        return sum(self.signals.values())
+
 
 def search(index: SearchIndex, text: str, filters: Filters, limit: int = 10) -> list[Result]:
     query = parse_query(text)
     counts = _Counts(index, filters.scopes)
     words = [counts.word(stems) for stems in query.words]
     entities = {name: counts.rarity(name)[0] for name in query.entities}
-    rows = _candidates(
-        index, _expression(words, counts, filters), filters, max(CANDIDATES, 2 * limit)
-    )
+    rarest = _rarest_terms(words, counts, filters)
+    rows = index.candidates(rarest, filters, max(CANDIDATES, 2 * limit))
     matches = [
         ranking.match(ranking.Text(*row[1:]), words, entities, counts.mean_length) for row in rows
     ]
@@ -112,15 +101,10 @@ class _Counts:
     """How common terms are in the scopes being searched."""
 
     def __init__(self, index: SearchIndex, scopes: list[str]) -> None:
-        self._sql, self._scopes = index.sql, scopes
-        self.of = cache(self._look_up)
+        self._index, self._scopes = index, scopes
+        self.of = cache(lambda term: index.count(term, scopes))
         self.pages, self.lines = self.of(TOTALS)
         self.mean_length = self.of(LENGTH)[1] / (self.pages or 1) or 1
-
-    def _look_up(self, term: str) -> tuple[int, int]:
-        query = f"SELECT total(pages), total(lines) FROM counts WHERE term = ? AND {self._in_scope}"
-        pages, lines = self._sql.execute(query, (term, *self._scopes)).fetchone()
-        return int(pages), int(lines)
 
     def rarity(self, *terms: str) -> tuple[float, float]:
         pages, lines = map(max, zip(*map(self.of, terms), strict=True))
@@ -135,21 +119,12 @@ class _Counts:
         """Longer terms that start with this one: German joins its nouns, and people stop typing."""
         if stem.isdigit() or (len(stem) < _SHORTEST_PREFIX and stem < "\u3040"):
             return []
-        query = f"""
-            SELECT term FROM counts WHERE term > ? AND term < ? AND {self._in_scope}
-            GROUP BY term ORDER BY sum(pages) DESC, term LIMIT ?
-        """
         most = _MOST_COMPLETIONS * (10 if len(stem) == 1 else 1)
-        rows = self._sql.execute(query, (stem, f"{stem}\U0010ffff", *self._scopes, most))
-        return [term for (term,) in rows]
-
-    @property
-    def _in_scope(self) -> str:
-        return f"scope IN ({marks(self._scopes)})"
+        return self._index.completions(stem, self._scopes, most)
 
 
-def _expression(words: list[Word], counts: _Counts, filters: Filters) -> str:
-    """Terms hold only letters and digits, so quoting them is enough."""
+def _rarest_terms(words: list[Word], counts: _Counts, filters: Filters) -> list[str]:
+    """The terms by which to find candidates. Common ones are left out while others find enough."""
     is_filtered = filters != Filters(filters.scopes)
     terms: list[str] = []
     matches = 0
@@ -158,33 +133,7 @@ def _expression(words: list[Word], counts: _Counts, filters: Filters) -> str:
         if is_filtered or matches < CANDIDATES or matches + size <= _MOST_MATCHES:
             terms += word.terms
             matches += size
-    return " OR ".join(f'"{term}"' for term in terms)
-
-
-def _candidates(
-    index: SearchIndex, expression: str, filters: Filters, most: int
-) -> list[tuple[str, str, str, str]]:
-    """Standing counts before the cut, or a year of sessions would push a decision out."""
-    query = f"""
-        SELECT path, title, body, entities FROM stems JOIN (
-            SELECT id, path FROM fts CROSS JOIN docs ON docs.id = fts.rowid
-            WHERE fts MATCH ? AND scope IN ({marks(filters.scopes)})
-                AND (NOT ? OR kind IN ({marks(filters.kinds)}))
-                AND ? IN ('', agent) AND updated >= ? AND updated < ?
-            ORDER BY bm25(fts, 3, 1, 0) * standing, updated DESC LIMIT ?
-        ) USING (id)
-    """
-    kinds = (bool(filters.kinds), *filters.kinds)
-    values = (
-        expression,
-        *filters.scopes,
-        *kinds,
-        filters.agent,
-        filters.since,
-        filters.until,
-        most,
-    )
-    return index.sql.execute(query, values).fetchall() if expression else []
+    return terms
 
 
 def _add_meaning(index: SearchIndex, found: dict[str, _Found], text: str, filters: Filters) -> None:
@@ -200,7 +149,7 @@ def _add_meaning(index: SearchIndex, found: dict[str, _Found], text: str, filter
             found.setdefault(entry.path, _Found(entry, {}, alike[entry.path].line))
     floor = min(alike[ranked[len(ranked) // 2]].cosine, _LEAST_LIKENESS)
     span = max(alike[ranked[0]].cosine - floor, 0.1)
-    leader = max(found.values(), key=lambda it: sum(it.signals.values()), default=None)
+    leader = max(found.values(), key=lambda page: page.score, default=None)
     for path, (entry, signals, *_) in found.items():
         is_embedded = path in alike and alike[path].version == entry.version
         # A page that still waits for its vectors is taken to mean what its words say.
@@ -214,8 +163,8 @@ def _add_meaning(index: SearchIndex, found: dict[str, _Found], text: str, filter
 def _add_neighbours(index: SearchIndex, found: dict[str, _Found], filters: Filters) -> None:
     """A page that links to one of the best matches, or from it, gains a little."""
     catalog = index.catalog
-    best = sorted(found.values(), key=lambda it: -sum(it.signals.values()))[:_LINKED_FROM_TOP]
-    for entry, score in [(it.entry, sum(it.signals.values())) for it in best]:
+    best = sorted(found.values(), key=lambda page: -page.score)[:_LINKED_FROM_TOP]
+    for entry, score in [(page.entry, page.score) for page in best]:
         linked = (catalog.resolve(entry.path, link) for link in catalog.links(entry.path)[:20])
         for other in [*filter(None, linked), *catalog.backlinks(entry)[:20]]:
             is_twin = other.path == entry.path or other.session == entry.session != ""
@@ -236,4 +185,4 @@ def _snippet(index: SearchIndex, found: _Found, terms: set[str]) -> str:
     text = " ".join(chunks[first:])
     if len(text) > SNIPPET_CHARACTERS:
         text = text[:SNIPPET_CHARACTERS].rsplit(" ", 1)[0] + "…"
-    return "…" * bool(first) + one_line(clean(text))
+    return ("…" if first else "") + one_line(clean(text))

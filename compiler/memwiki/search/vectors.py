@@ -74,13 +74,16 @@ def likenesses(home: Home, query: str, scopes: list[str]) -> dict[str, Likeness]
 
 
 def forget_deleted(catalog: Catalog) -> None:
-    """For a purge, which must not depend on the model or on the setting."""
+    """Erase deleted pages' vectors for a purge, whatever the model or the setting."""
     if catalog.home.vectors.exists():
         with database(catalog.home.vectors, _SCHEMA) as sql:
-            paths = sql.execute("SELECT path FROM vectors").fetchall()
-            gone = [row for row in paths if not catalog.get(row[0])]
-            sql.executemany("DELETE FROM vectors WHERE path = ?", gone)
+            gone = [path for path in _embedded_paths(sql) if not catalog.get(path)]
+            sql.executemany("DELETE FROM vectors WHERE path = ?", zip(gone))
             sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _embedded_paths(sql: sqlite3.Connection) -> list[str]:
+    return [path for (path,) in sql.execute("SELECT path FROM vectors")]
 
 
 def _outdated(catalog: Catalog, sql: sqlite3.Connection, model: str) -> list[Entry]:
@@ -92,10 +95,7 @@ def _outdated(catalog: Catalog, sql: sqlite3.Connection, model: str) -> list[Ent
     if known[1] == catalog.identity:
         paths = set(catalog.changed_since(known[2]))
     else:
-        paths = {
-            *catalog.changed_since(0),
-            *(it for (it,) in sql.execute("SELECT path FROM vectors")),
-        }
+        paths = {*catalog.changed_since(0), *_embedded_paths(sql)}
     outdated = []
     for path in paths:
         entry = catalog.get(path)

@@ -13,7 +13,7 @@ from memwiki.sync.fetch import superseding_fetched
 from memwiki.sync.protocol.collect import GRACE_SECONDS, collect
 from memwiki.sync.protocol.download import Download
 from memwiki.sync.protocol.format import BROKEN, HEADS
-from memwiki.sync.protocol.graph import Heads
+from memwiki.sync.protocol.heads import Heads
 from memwiki.sync.protocol.mirror import Mirror
 from memwiki.sync.protocol.replica import Replica
 from memwiki.sync.protocol.upload import Upload
@@ -22,9 +22,9 @@ from memwiki.sync.stores.connect import connect
 from memwiki.sync.stores.folder import FolderStore
 from memwiki.sync.stores.store import Progress, Store, WriteDeniedError, delete_all, no_progress
 from memwiki.sync.worktree.checkout import Checkout
-from memwiki.sync.worktree.edits import Edits
-from memwiki.sync.worktree.files import Files
-from memwiki.sync.worktree.losses import Losses
+from memwiki.sync.worktree.edits import record_edits, record_rebuilt
+from memwiki.sync.worktree.losses import undo_loss
+from memwiki.sync.worktree.mark import WikiMark
 from memwiki.sync.worktree.missing import Decision, warn_of_held
 from memwiki.sync.worktree.purging import apply_purges
 from memwiki.wiki import history
@@ -52,8 +52,9 @@ def exchange(
     decision: Decision = Decision.WAIT,
     undo: int | None = None,
 ) -> SyncReport:
-    """Hold the sync lock, and not the ingest lock. `after_pull` rebuilds the derived files.
+    """Pull from and push to the remote. The caller must hold the sync lock and no ingest lock.
 
+    `after_pull` rebuilds the derived files.
     Without `expect_edits`, the wiki is only looked through when the remote has news.
     `decision` is about held deletions, and `undo` is the number of a loss to take back.
     """
@@ -106,11 +107,8 @@ class _Exchange:
     broken: set[str] = field(default_factory=set)
     copied: int = 0
 
-    def __post_init__(self) -> None:
-        self.mirror = Mirror(self.home, self.replica)
-
     def run(self, *, may_write: bool, expect_edits: bool) -> SyncReport:
-        Files(self.home, self.replica).recognise_wiki()
+        WikiMark(self.home, self.replica).recognise_wiki()
         if self.repair:
             self.replica.remember("tidy_due", True)
         setbacks = 0
@@ -125,7 +123,7 @@ class _Exchange:
             if is_published and not was_overtaken:
                 break
             # Working through a long queue for the mirror is no setback.
-            setbacks += was_overtaken or not self.mirror.due()
+            setbacks += was_overtaken or not self.replica.mirror_queue.due()
             expect_edits = True
         if not may_write and self._is_tidy_due():
             self._finish_tidying()
@@ -146,31 +144,31 @@ class _Exchange:
 
     def _update_wiki(self, expect_edits: bool) -> tuple[Purges, bool]:
         home, replica, report = self.home, self.replica, self.report
-        edits, checkout = Edits(home, replica, report), Checkout(home, replica, report)
+        checkout = Checkout(home, replica, report)
         purges = apply_purges(home, replica, report)
         if replica.recall("purges_of_history", 0) != len(purges.all):
             history.forget_purged(home)
             replica.remember("purges_of_history", len(purges.all))
         if expect_edits or replica.pending():
-            edits.record(purges, decision=self.decision)
+            record_edits(home, replica, report, purges, self.decision)
         checkout.merge(purges)
         if self.undo is not None:
-            Losses(home, replica).undo(self.undo, report)
+            undo_loss(replica, self.undo, report)
         # What vanishes during a long exchange is not what the person decided on.
         self.decision, self.undo = Decision.WAIT, None
         with replica.atomically():
-            self.mirror.changed_by_others(replica.pending())
+            self.replica.mirror_queue.changed_by_others(replica.pending())
         if current := checkout.write(purges, self.progress):
             if self.after_pull:
                 self.after_pull(sorted(current))
-                edits.record_rebuilt()
+                record_rebuilt(home, replica, report)
             with replica.atomically():
                 replica.mark_checked_out(current)
-        self.mirror.confirm()
+        self.replica.mirror_queue.confirm()
         return purges, checkout.was_overtaken
 
     def _publish(self, purges: Purges) -> bool:
-        """True if nothing is left to do."""
+        """Push the changes and copy them to the mirror. True if nothing is left to do."""
         upload = Upload(self.store, self.replica, len(purges.all), self.progress)
         heads = listed = self.heads.written.keys() - self.broken
         changes = self.replica.unsent()
@@ -192,13 +190,13 @@ class _Exchange:
         if heads != listed or has_copied:
             if not self._look_again(heads | self.broken):
                 return False
-            self.mirror.confirm()
-        if self.mirror.due():
+            self.replica.mirror_queue.confirm()
+        if self.replica.mirror_queue.due():
             return False
         return bool(self.broken) or not self._is_tidy_due() or self._tidy(purges)
 
     def _note_denial(self, denial: WriteDeniedError) -> None:
-        """A key that may only read is no fault, unless that goes unnoticed."""
+        """Warn if the key may only read and changes are waiting."""
         if self.report.pushed:
             raise denial  # the key may write some things only
         if not self.replica.unsent().is_empty:
@@ -208,13 +206,13 @@ class _Exchange:
             )
 
     def _copy_to_mirror(self) -> bool:
-        total = self.copied + len(self.mirror.due())
+        total = self.copied + len(self.replica.mirror_queue.due())
 
         def tick() -> None:
             self.copied += 1
             self.progress("Updating the mirror", self.copied, total)
 
-        return self.mirror.copy_some(self.store, tick)
+        return Mirror(self.home, self.replica).copy_some(self.store, tick)
 
     def _look_again(self, expected: set[str]) -> bool:
         self.heads = Heads.poll(self.store)
@@ -235,17 +233,16 @@ class _Exchange:
         if not collect(self.store, self.replica, len(purges.all)):
             self.heads = Heads.poll(self.store)
             return False
-        self.mirror.audit(self.store, is_unwanted)
+        Mirror(self.home, self.replica).audit(self.store, is_unwanted)
         self._finish_tidying()
-        if not self.mirror.due():
+        if not self.replica.mirror_queue.due():
             return True
         self.heads = Heads.poll(self.store)
         return False
 
     def _finish_tidying(self) -> None:
-        Files(self.home, self.replica).keep_origins(compact=self.replica.unsent().is_empty)
+        WikiMark(self.home, self.replica).keep_origins(compact=self.replica.unsent().is_empty)
         with self.replica.atomically():
-            Losses(self.home, self.replica).expire()
             self.replica.prune(time.time() - GRACE_SECONDS)
             self.replica.remember("tidied", time.time())
             self.replica.remember("tidy_due", False)

@@ -37,7 +37,9 @@ def fetched_folder(home: Home) -> Path:
 
 def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -> list[str]:
     """Copy the newest handoffs and status notes that differ from ours, and return their paths."""
-    if any(it.st_mtime > last_sync(home) for _, it in layout.walk(home.wiki, purges.FOLDER)):
+    if any(
+        status.st_mtime > last_sync(home) for _, status in layout.walk(home.wiki, purges.FOLDER)
+    ):
         return []  # the mirror may still hold what was purged here
     store = connect(config, _HURRIED)
     scopes = [f"{layout.PROJECTS}/{folder}" for folder in project_folders]
@@ -45,7 +47,8 @@ def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -
     # One round trip for the listings and for the files whose names are known.
     requests: list[Callable[[], list[Listed] | None]] = [
         *(partial(_list_handoffs, store, scope, days) for scope in scopes for days in _DAYS_LISTED),
-        *(partial(_list_feedback, store, scope) for scope in scopes),
+        # Someone may have flagged a handoff as wrong.
+        *(partial(_list_recent, store, f"{scope}/feedback", _DAYS_LISTED[-1]) for scope in scopes),
         *(partial(_copy, store, home, path) for path in fixed),
     ]
     listed = {entry for found in in_parallel(call, requests) for entry in found or ()}
@@ -70,14 +73,13 @@ def superseding_fetched(home: Home) -> Iterator[None]:
 
 
 def _list_handoffs(store: Store, scope: str, days: int) -> list[Listed]:
-    folder, since = f"{scope}/handoffs", day(time.time() - days * 86400)
-    found = store.list(f"{MIRROR}/{folder}", after=since, most=_MOST_LISTED)
-    return [it._replace(name=f"{folder}/{it.name}") for it in found if it.name[:1].isdecimal()]
+    folder = f"{scope}/handoffs"
+    found = _list_recent(store, folder, days)
+    return [entry for entry in found if entry.name.removeprefix(f"{folder}/")[:1].isdecimal()]
 
 
-def _list_feedback(store: Store, scope: str) -> list[Listed]:
-    """Someone may have flagged a handoff as wrong."""
-    folder, since = f"{scope}/feedback", day(time.time() - _DAYS_LISTED[-1] * 86400)
+def _list_recent(store: Store, folder: str, days: int) -> list[Listed]:
+    since = day(time.time() - days * 86400)
     found = store.list(f"{MIRROR}/{folder}", after=since, most=_MOST_LISTED)
     return [entry._replace(name=f"{folder}/{entry.name}") for entry in found]
 
@@ -89,7 +91,11 @@ def _newest_feedback(listed: set[Listed]) -> list[Listed]:
 
 
 def _newest(listed: set[Listed], scope: str) -> list[Listed]:
-    ours = (it for it in listed if it.name.startswith(f"{scope}/") and layout.is_page(it.name))
+    ours = (
+        entry
+        for entry in listed
+        if entry.name.startswith(f"{scope}/") and layout.is_page(entry.name)
+    )
     safe = (entry for entry in ours if is_safe(entry.name))
     return sorted(safe, key=lambda entry: (entry.modified, entry.name))[-NEWEST:]
 
@@ -118,7 +124,7 @@ def _is_purged(home: Home, path: str, content: bytes) -> bool:
     original = parse_page(decode(content)).text("path")  # which `latest.md` is a copy of
     known = purges.Purges.load(home)
     of_project = known.covering(f"{layout.split(path)[0]}/")
-    is_named = any(known.covering(it) - of_project for it in (path, original or path))
+    is_named = any(known.covering(name) - of_project for name in (path, original or path))
     return is_named or known.covers_content(path, content)
 
 

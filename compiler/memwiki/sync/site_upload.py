@@ -65,8 +65,9 @@ def upload_site(
 
 
 def _pages_last(paths: list[str]) -> Iterable[list[str]]:
-    """So that no page refers to a script or a style that is not there yet."""
-    return ([it for it in paths if it.endswith(".html") is is_page] for is_page in (False, True))
+    """Two waves, so that no page refers to a script or a style that is not there yet."""
+    pages = [path for path in paths if path.endswith(".html")]
+    return [path for path in paths if not path.endswith(".html")], pages
 
 
 def _content_type(path: str) -> str:

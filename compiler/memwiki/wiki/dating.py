@@ -18,21 +18,27 @@ def corrected_times(catalog: Catalog, scopes: list[str], kind: str) -> dict[str,
     It counts as just newer than the believable pages that were catalogued before it.
     """
     now = time.time()
-    doubted = catalog.arrivals_dated_after(scopes, kind, now + CLOCK_SLACK_SECONDS)
+    latest_believable = now + CLOCK_SLACK_SECONDS
+    doubted = catalog.arrivals_dated_after(scopes, kind, latest_believable)
     if not doubted:
         return {}
-    newest = catalog.arrivals_before(scopes, kind, now + CLOCK_SLACK_SECONDS, _MOST_COMPARED)
-    believed = [row for row in newest if row not in doubted and not layout.is_derived(row[2])]
-    before_all = min([now, *(updated for _, updated, _ in believed)]) - 1
+    believed = [
+        (arrival, updated)
+        for arrival, updated, path in catalog.arrivals_before(
+            scopes, kind, latest_believable, _MOST_COMPARED
+        )
+        if (arrival, updated, path) not in doubted and not layout.is_derived(path)
+    ]
+    before_all = min([now, *(updated for _, updated in believed)]) - 1
     times = {}
     for rank, (arrival, _, path) in enumerate(sorted(doubted), 1):
-        earlier = (updated for arrived, updated, _ in believed if arrived < arrival)
+        earlier = (updated for arrived, updated in believed if arrived < arrival)
         times[path] = max(earlier, default=before_all) + rank * _STEP_SECONDS
     return times
 
 
 def time_of_fetched(catalog: Catalog, copy: Entry) -> float:
-    """All that is certain of a copy dated in the future is that the last sync did not have it."""
+    """The time to go by for a fetched copy. One dated in the future is just after the last sync."""
     if not is_ahead(copy.updated):
         return copy.updated
     synced = _last_sync(catalog)
@@ -50,7 +56,7 @@ def _last_sync(catalog: Catalog) -> float:
 
 
 def newest_status(catalog: Catalog, scopes: list[str]) -> tuple[Entry, float] | None:
-    """With the time to go by. Projects that were joined have one each."""
+    """The newest status note and the time to go by. Projects that were joined have one each."""
     times = corrected_times(catalog, scopes, "status")
     notes = catalog.pages(scopes, ["status"], Only.READABLE)
     dated = [(note, times.get(note.path, note.updated)) for note in notes]

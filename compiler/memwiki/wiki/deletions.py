@@ -16,12 +16,12 @@ def tag_of(path: str) -> str:
 
 
 def announce(wiki: Path, path: str) -> None:
-    """Call before the file goes."""
+    """Note that a file is about to be deleted on purpose."""
     write_atomically(wiki / _FOLDER / tag_of(path), b"")
 
 
 def announced(wiki: Path) -> set[str]:
-    """As tags."""
+    """The tags of the announced paths."""
     return {name for name in names_in(str(wiki / _FOLDER)) if not name.startswith(".")}
 
 

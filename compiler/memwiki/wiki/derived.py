@@ -72,7 +72,11 @@ def write_log(catalog: Catalog, project: Project, month: str) -> list[str]:
     """One line for each session, and one for each piece of work that an agent logged."""
     sessions = catalog.below(f"{project.scope}/sessions/{month}")
     logged = catalog.records_named(f"{project.scope}/log/entries/{month}")
-    lines = [LogLine(it.started, it.agent, it.title, it.path) for it in sessions if not it.minor]
+    lines = [
+        LogLine(entry.started, entry.agent, entry.title, entry.path)
+        for entry in sessions
+        if not entry.minor
+    ]
     lines += [LogLine(record.at, record.agent, record.text, "") for record in logged]
     path = f"{project.scope}/log/{month}.md"
     body = render("log", project=project, month=month, lines=sorted(lines), here=path)

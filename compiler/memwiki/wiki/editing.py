@@ -1,4 +1,4 @@
-"""Changing a page on someone's behalf. Hold the ingest lock, and pass redacted text."""
+"""Changing a page on someone's behalf. The caller must hold the ingest lock and redact the text."""
 
 from dataclasses import dataclass
 from pathlib import Path

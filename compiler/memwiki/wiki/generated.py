@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from memwiki.core.files import write_atomically
 from memwiki.wiki.pages import FORMAT, Page, Value, parse_page, read_page, with_front_matter
@@ -14,6 +15,21 @@ _BLOCK = re.compile(
     rf"(?m)^{BLOCK_BEGIN} (?P<source>\w+) (?P<check>\w+) (?P<title>\w+) -->\n"
     rf"(?P<content>(?:(?!{BLOCK_BEGIN}).*\n)*?){BLOCK_END}$"
 )
+
+
+class Block(NamedTuple):
+    source: str
+    start: int  # in the page's body, markers included
+    end: int
+    is_edited: bool
+
+
+def last_block(page: Page) -> Block | None:
+    """The block that a compiler wrote last, if the page has any."""
+    if not (blocks := list(_BLOCK.finditer(page.body))):
+        return None
+    last = blocks[-1]
+    return Block(last["source"], *last.span(), last["check"] != _check(last["content"]))
 
 
 def generated_text(

@@ -13,26 +13,65 @@ class Kind(NamedTuple):
     is_chronological: bool = False  # listed by date, not by title
     listed_with: str = ""  # the folder whose list on the site has it, if not its own
     search_words: str = ""  # which find such a page even if it never uses them
+    is_listed_first: bool = False  # its list comes before the others on the site
+    purpose: str = ""  # what the site says while its list is empty
 
 
-def _curated(name: str, search_words: str) -> Kind:
+def _curated(name: str, search_words: str, purpose: str) -> Kind:
     return Kind(
-        name, f"{name}s", 1.6, is_knowledge=True, is_curated=True, search_words=search_words
+        name,
+        f"{name}s",
+        1.6,
+        is_knowledge=True,
+        is_curated=True,
+        search_words=search_words,
+        purpose=purpose,
     )
 
 
 KINDS = {
     kind.name: kind
     for kind in (
-        _curated("decision", "decision choice entscheidung entschieden"),
-        _curated("rule", "rule regel"),
-        _curated("procedure", "procedure"),
-        _curated("gotcha", "gotcha"),
-        Kind("note", "notes", is_knowledge=True),
+        _curated(
+            "decision",
+            "decision choice entscheidung entschieden",
+            "A decision says what was chosen, and why.",
+        ),
+        _curated("rule", "rule regel", "A rule says what must always or never be done."),
+        _curated("procedure", "procedure", "A procedure gives the steps of a job that recurs."),
+        _curated("gotcha", "gotcha", "A gotcha warns of something that went wrong once."),
+        Kind(
+            "note",
+            "notes",
+            is_knowledge=True,
+            purpose="A note holds whatever else is worth remembering.",
+        ),
         Kind("slot", "slots", listed_with="notes"),
-        Kind("session", "sessions", 0.8, fades=True, is_chronological=True),
-        Kind("handoff", "handoffs", 0.6, fades=True, is_chronological=True),
-        Kind("log", "log", 0.5, is_chronological=True),
+        Kind(
+            "session",
+            "sessions",
+            0.8,
+            fades=True,
+            is_chronological=True,
+            is_listed_first=True,
+            purpose="Each agent session gets a page here after its first turn.",
+        ),
+        Kind(
+            "handoff",
+            "handoffs",
+            0.6,
+            fades=True,
+            is_chronological=True,
+            is_listed_first=True,
+            purpose="Each session leaves one, which says where it left off.",
+        ),
+        Kind(
+            "log",
+            "log",
+            0.5,
+            is_chronological=True,
+            purpose="Each month gets a page with one line for each session.",
+        ),
         Kind("status", listed_with="notes", search_words="status"),
         Kind("index"),
     )

@@ -11,7 +11,7 @@ from memwiki_hooks.text import decode
 
 _CURSOR = "renames followed"
 # A proposal is about a path, where there may be no page yet.
-_FOLLOWING = ("delivered", "closed", "helpful", "stale", "wrong", "summarised")
+_EVENTS_THAT_FOLLOW = ("delivered", "closed", "helpful", "stale", "wrong", "summarised")
 
 
 def present_path(catalog: Catalog, usual: str) -> str:
@@ -27,7 +27,7 @@ def present_path(catalog: Catalog, usual: str) -> str:
 
 
 def find_by_origin(catalog: Catalog, scope: str, origin: str) -> str:
-    """Of several copies, the one nearest to where it was."""
+    """The path of the page that began at `origin`, or "". Of several copies, the nearest."""
     if not (key := layout.session_key_in(origin)):
         return ""
     entries = catalog.pages(session=key)
@@ -42,7 +42,7 @@ def find_by_origin(catalog: Catalog, scope: str, origin: str) -> str:
 
 
 def follow(catalog: Catalog) -> None:
-    """Let feedback, closings and deliveries follow their pages. Hold the ingest lock."""
+    """File moved pages' records under their new paths. The caller must hold the ingest lock."""
     wiki = catalog.home.wiki
     for old, new in moves(catalog).items():
         filed = _records_of(catalog, old)
@@ -74,16 +74,17 @@ def _orphaned(catalog: Catalog, changed: set[str]) -> list[str]:
     """Missing pages that have records. An ordinary turn looks only at its own."""
     pages = (path for path in changed if layout.is_page(path) and not layout.is_derived(path))
     return catalog.missing_pages(
-        _FOLLOWING, changed if all(map(layout.session_key_in, pages)) else None
+        _EVENTS_THAT_FOLLOW, changed if all(map(layout.session_key_in, pages)) else None
     )
 
 
 def _records_of(catalog: Catalog, page: str) -> list[str]:
     filed = catalog.record_files(page)
-    return sorted(path for path, record in filed.items() if record.event in _FOLLOWING)
+    return sorted(path for path, record in filed.items() if record.event in _EVENTS_THAT_FOLLOW)
 
 
 def _new_path(catalog: Catalog, old: str, changed: set[str]) -> str:
+    """Where a missing page is now, found by its origin or else by its text. "" if nowhere."""
     wiki, (scope, inner) = catalog.home.wiki, layout.split(old)
     if (wiki / old).exists():
         return ""
@@ -94,21 +95,18 @@ def _new_path(catalog: Catalog, old: str, changed: set[str]) -> str:
     versions = {record.version for record in catalog.records(old)}
     versions.add(catalog.last_version(old))
     if not catalog.recall(_CURSOR) and not layout.session_key_in(origin):
-        versions.add(_committed(catalog, old))
+        versions.add(_committed_version(catalog, old))
     versions.discard("")
     same = catalog.pages(version=list(versions)) if versions else []
     # Another project's page that has long said the same is not this one.
-    likely = [it for it in same if it.scope == scope or it.path in changed]
+    likely = [entry for entry in same if entry.scope == scope or entry.path in changed]
     likely.sort(key=lambda entry: (entry.path not in changed, entry.scope != scope))
     return next((entry.path for entry in likely if entry.scope and not entry.is_derived), "")
 
 
-def _committed(catalog: Catalog, path: str) -> str:
+def _committed_version(catalog: Catalog, path: str) -> str:
     """The last version in the history, for a catalogue that was made after the rename."""
-    home = catalog.home
     with suppress(OSError):
-        options = ("--max-count=1", "--no-renames", "--diff-filter=AM", "--format=%H")
-        commit = history.git(home, "log", *options, "--", path, check=False).decode().strip()
-        if commit and (content := history.content_at(home, commit, path)):
+        if content := history.last_committed(catalog.home, path):
             return parse_page(decode(content)).version
     return ""

@@ -5,15 +5,15 @@ terms from every group, which is a small part of the whole.
 """
 
 import json
-import sqlite3
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from memwiki.publish.outputs import Blob, fingerprint
 from memwiki.publish.reader import Reader
 from memwiki.publish.search.scripts import as_script
+from memwiki.publish.state import BuildState, Indexed
 from memwiki.text.terms import STOP_WORDS
 from memwiki.wiki import authority
 from memwiki.wiki.entry import Entry
@@ -25,12 +25,12 @@ MANIFEST = "search/manifest.js"
 _Member = tuple[str, str]  # a page's id, and the fingerprint of what is indexed of it
 
 
-def describe(reader: Reader, subject: str) -> Iterator[Blob]:
+def blobs(reader: Reader, subject: str) -> Iterator[Blob]:
     reader.needs.add("pages")
-    sql = reader.snapshot.state.sql
-    members = sql.execute("SELECT id, fingerprint FROM indexed ORDER BY id").fetchall()
+    state = reader.snapshot.state
+    members = state.indexed_fingerprints()
     # Files are asked for in order, so one packed group in memory is enough.
-    packed = lru_cache(maxsize=1)(partial(_pack, sql))
+    packed = lru_cache(maxsize=1)(partial(_pack, state))
 
     def script(file: str, group: list[_Member], part: str) -> bytes:
         return as_script(file, packed(group[0][0], group[-1][0])[part])
@@ -82,36 +82,31 @@ def _groups(members: list[_Member], bits: str = "") -> Iterator[tuple[str, list[
         yield f"g{bits}", members
 
 
-def _pack(sql: sqlite3.Connection, first: str, last: str) -> dict[str, object]:
+def _pack(state: BuildState, first: str, last: str) -> dict[str, object]:
     """The parts of the group that holds the pages from one id to another."""
-    query = (
-        "SELECT id, profile, day, terms, weights FROM indexed WHERE id BETWEEN ? AND ? ORDER BY id"
-    )
-    rows = sql.execute(query, (first, last)).fetchall()
+    rows = state.indexed_between(first, last)
     # By this a browser notices that it holds files of two different builds.
-    roster = fingerprint([row[0] for row in rows])
-    profiles = sorted({row[1] for row in rows})
+    roster = fingerprint([row.id for row in rows])
+    profiles = sorted({row.profile for row in rows})
     pages = {
         "roster": roster,
         "profiles": list(map(json.loads, profiles)),
-        "pages": [
-            [identifier, profiles.index(profile), day] for identifier, profile, day, *_ in rows
-        ],
+        "pages": [[row.id, profiles.index(row.profile), row.day] for row in rows],
     }
     shards: list[list[str]] = [[] for _ in range(SHARDS_PER_GROUP)]
-    for term, postings in sorted(_invert(row[3:] for row in rows).items()):
+    for term, postings in sorted(_invert(rows).items()):
         shards[shard_of(term)].append(f"{term} {postings}")
     return {"pages": pages} | {
         str(number): {"roster": roster, "terms": shard} for number, shard in enumerate(shards)
     }
 
 
-def _invert(pages: Iterable[tuple[str, str]]) -> dict[str, str]:
+def _invert(pages: list[Indexed]) -> dict[str, str]:
     """A term's postings read `0k12m`: the step to the next page's number, then its weight."""
     postings = defaultdict[str, str](str)
     previous: dict[str, int] = {}
-    for number, (terms, weights) in enumerate(pages):
-        for term, weight in zip(terms.split(" "), weights, strict=False):
+    for number, page in enumerate(pages):
+        for term, weight in zip(page.terms.split(" "), page.weights, strict=False):
             postings[term] += f"{number - previous.get(term, 0)}{weight}"
             previous[term] = number
     return postings

@@ -7,7 +7,7 @@ from functools import partial
 from memwiki.publish import addresses
 from memwiki.publish.outputs import Blob, fingerprint
 from memwiki.publish.search.scripts import as_script
-from memwiki.publish.state import BuildState
+from memwiki.publish.state import BuildState, Indexed
 from memwiki.wiki import authority, layout
 from memwiki.wiki.entry import Entry
 from memwiki.wiki.pages import Page
@@ -23,7 +23,7 @@ _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^\s()]{1,400}\)")
 
 
 def forget(state: BuildState, path: str) -> None:
-    state.sql.execute("DELETE FROM indexed WHERE id = ?", [_identifier(path)])
+    state.unindex(_identifier(path))
 
 
 def index(state: BuildState, entry: Entry, page: Page) -> Blob:
@@ -43,7 +43,7 @@ def index(state: BuildState, entry: Entry, page: Page) -> Blob:
     profile = json.dumps([entry.scope, entry.kind, round(authority.standing(entry), 2)])
     row = (profile, _fades_from(entry), " ".join(weights), "".join(weights.values()))
     version = fingerprint((row, shown))
-    state.sql.execute("REPLACE INTO indexed VALUES (?, ?, ?, ?, ?, ?)", (identifier, version, *row))
+    state.index(Indexed(identifier, *row), version)
     file = f"search/texts/{identifier[:2]}/{identifier}.js"
     return Blob(file, version, partial(as_script, file, shown))
 
@@ -65,4 +65,6 @@ def _as_one_line(markdown: str) -> str:
     for mark in _INLINE_MARKS:
         text = text.replace(mark, "")
     blocks = filter(None, map(one_line, _BLOCK_MARK.split(text.replace("\\|", "|"))))
-    return " · ".join(_ESCAPED_START.sub(r"\1", it) if "\\" in it else it for it in blocks)
+    return " · ".join(
+        _ESCAPED_START.sub(r"\1", block) if "\\" in block else block for block in blocks
+    )

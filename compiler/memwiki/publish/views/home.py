@@ -13,7 +13,7 @@ from memwiki.wiki.catalog import Only, Order
 _MOST_TROUBLED = 20
 
 
-def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
+def sheets(reader: Reader, subject: str) -> Iterator[Sheet]:
     """Each overview has left its project's card, so no project is looked at again here."""
     reader.needs |= {"pages", "health"}
     stored = ((space, reader.snapshot.state.recall(CARD, space.scope)) for space in reader.spaces())

@@ -17,7 +17,7 @@ from memwiki.wiki.entry import Entry
 _ORDER = {"sessions": Order.FIRST_STARTED, "handoffs": Order.FIRST_STARTED, "log": Order.FILE_NAME}
 
 
-def describe(reader: Reader, subject: str) -> Iterator[Sheet]:
+def sheets(reader: Reader, subject: str) -> Iterator[Sheet]:
     scope, _, folder = subject.rpartition("/")
     if (space := reader.space_at(scope)) is None:
         return

@@ -26,7 +26,7 @@ _MOST_OTHER_HANDOFFS = 6
 _A_FEW = 3
 
 
-def describe(reader: Reader, scope: str) -> Iterator[Sheet]:
+def sheets(reader: Reader, scope: str) -> Iterator[Sheet]:
     state = reader.snapshot.state
     if (space := reader.space_at(scope)) is None:
         state.remember(CARD, scope, None)

@@ -37,9 +37,13 @@ def sheet(reader: Reader, entry: Entry, page: Page) -> Sheet:
         "tags": [clean(tag)[:40] for tag in page.texts("tags")[:_MOST_TAGS]],
         "source": "" if body.problem else _source_of(page),
         "has_byline": has_byline(entry, page),
-        "objections": [it.text for it in current if it.event in ("stale", "wrong") and it.text],
+        "objections": [
+            record.text for record in current if record.event in ("stale", "wrong") and record.text
+        ],
         "is_closed": any(record.event == "closed" for record in current),
-        "deliveries": [it for it in records if it.event == "delivered"][-_MOST_DELIVERIES:],
+        "deliveries": [record for record in records if record.event == "delivered"][
+            -_MOST_DELIVERIES:
+        ],
         "backlinks": backlinks[-MOST_BACKLINKS:],
         "backlink_count": len(backlinks),
         "related": related[:MOST_RELATED],

@@ -1,18 +1,13 @@
 """Generated pages that two copies of one ledger have continued, as after restoring a backup."""
 
-import re
 from typing import NamedTuple
 
 from memwiki.sync.merge.contents import merge
 from memwiki.wiki import layout
-from memwiki.wiki.generated import generated_text
+from memwiki.wiki.generated import Block, last_block
 from memwiki.wiki.pages import Page, parse_page, with_front_matter
-from memwiki_hooks.fence import BLOCK_BEGIN, BLOCK_END
+from memwiki_hooks.fence import BLOCK_BEGIN
 
-_BLOCK = re.compile(
-    rf"(?m)^(?P<opening>{BLOCK_BEGIN} (?P<source>\w+) \w+ )\w+ -->\n"
-    rf"(?P<content>(?:(?!{BLOCK_BEGIN}).*\n)*?){BLOCK_END}$"
-)
 _PLACE = f"{BLOCK_BEGIN} of the last block -->"
 # The compiler sets these anew on every turn.
 _COMPILED = (
@@ -23,26 +18,25 @@ _COMPILED = (
 
 class _Generated(NamedTuple):
     page: Page
-    block: re.Match[str]  # the last one
+    block: Block  # the last one
 
     @property
-    def is_edited(self) -> bool:
-        anew = generated_text({"title": ""}, self.block["content"], self.block["source"])
-        return self.block["opening"] not in anew
+    def block_text(self) -> str:
+        return self.page.body[self.block.start : self.block.end]
 
     def frame(self, *without: str) -> bytes:
         """The page with a placeholder for its last block, and without these keys."""
-        body = self.page.body[: self.block.start()] + _PLACE + self.page.body[self.block.end() :]
+        body = self.page.body[: self.block.start] + _PLACE + self.page.body[self.block.end :]
         return with_front_matter(dict.fromkeys(without), body, self.page.front_matter).encode()
 
 
 def is_next_turn(path: str, old: bytes, new: bytes) -> bool:
     """Whether the compiler has only rewritten its own block."""
     before, after = _parse(path, old), _parse(path, new)
-    if not (before and after) or before.is_edited or after.is_edited:
+    if not (before and after) or before.block.is_edited or after.block.is_edited:
         return False
     same_frame = before.frame("title", *_COMPILED) == after.frame("title", *_COMPILED)
-    return same_frame and before.block["source"] == after.block["source"]
+    return same_frame and before.block.source == after.block.source
 
 
 def stack_blocks(path: str, base: bytes | None, one: bytes, other: bytes) -> bytes | None:
@@ -51,7 +45,7 @@ def stack_blocks(path: str, base: bytes | None, one: bytes, other: bytes) -> byt
     The later block goes below, because the last one is what its compiler rewrites.
     """
     first, second, old = _parse(path, one), _parse(path, other), _parse(path, base or b"")
-    if not (first and second) or (first.is_edited and second.is_edited):
+    if not (first and second) or (first.block.is_edited and second.block.is_edited):
         return None
     earlier, later = sorted((first, second), key=lambda side: side.page.text("updated"))
     keeps_title = old and old.page.text("title") == later.page.text("title")
@@ -60,7 +54,7 @@ def stack_blocks(path: str, base: bytes | None, one: bytes, other: bytes) -> byt
     merged = merge(path, *frames)
     if merged.clashed or merged.content.count(_PLACE.encode()) != 1:
         return None
-    blocks = dict.fromkeys(side.block[0] for side in (earlier, later))
+    blocks = dict.fromkeys(side.block_text for side in (earlier, later))
     return merged.content.replace(_PLACE.encode(), "\n\n".join(blocks).encode())
 
 
@@ -71,5 +65,5 @@ def _parse(path: str, content: bytes) -> _Generated | None:
         page = parse_page(content.decode())
     except UnicodeDecodeError:
         return None
-    blocks = list(_BLOCK.finditer(page.body))
-    return _Generated(page, blocks[-1]) if blocks else None
+    block = last_block(page)
+    return _Generated(page, block) if block else None

@@ -52,14 +52,14 @@ def _merge_pages(base: bytes | None, one: bytes, other: bytes) -> Merged | None:
     if first_text is None or second_text is None:
         return None
     old, first, second = map(parse_page, (old_text or "", first_text, second_text))
-    entries, clashes = _merge_front_matter(*(_entries(it) for it in (old, first, second)))
+    entries, clashes = _merge_front_matter(*(_entries(side) for side in (old, first, second)))
     old_lines = None if old_text is None else _lines(old.body)
     pieces = list(merge_lines(old_lines, _lines(first.body), _lines(second.body)))
     # Front matter has room for one value, so the body shows both.
     pieces += [Clash([kept], [lost]) for kept, lost in clashes.values()]
     front_matter = f"---\n{''.join(entries.values())}---\n" if entries else ""
     body = "".join(line for piece in pieces for line in _marked(piece))
-    return Merged((front_matter + body).encode(), any(isinstance(it, Clash) for it in pieces))
+    return Merged((front_matter + body).encode(), any(isinstance(piece, Clash) for piece in pieces))
 
 
 def _merge_front_matter(

@@ -1,7 +1,7 @@
 """Deleting the records and packs that no machine needs any more."""
 
 from memwiki.sync.protocol.format import NAME, PACKS, RECORDS, epoch_of
-from memwiki.sync.protocol.graph import Graph, Heads
+from memwiki.sync.protocol.heads import Heads
 from memwiki.sync.protocol.replica import Replica
 from memwiki.sync.stores.store import Store, delete_all
 
@@ -9,8 +9,8 @@ GRACE_SECONDS = 7 * 24 * 3600
 
 
 def collect(store: Store, replica: Replica, epoch: int) -> bool:
-    """False if it must wait for a pull or a snapshot."""
-    graph = Graph(replica)
+    """Delete them. Return False if that must wait for a pull or a snapshot."""
+    graph = replica.graph
     objects = {
         f"{folder}/{entry.name}": entry
         for folder in (RECORDS, PACKS)
@@ -27,9 +27,10 @@ def collect(store: Store, replica: Replica, epoch: int) -> bool:
         return False
     # The store's own clock, so that no machine's can shorten the grace.
     too_old = max(heads.values(), default=0) - GRACE_SECONDS
-    unneeded = ((key, entry) for key, entry in objects.items() if key not in needed)
-    delete_all(
-        store,
-        (key for key, it in unneeded if epoch_of(it.name) < epoch or it.modified < too_old),
+    expired = (
+        key
+        for key, entry in objects.items()
+        if key not in needed and (epoch_of(entry.name) < epoch or entry.modified < too_old)
     )
+    delete_all(store, expired)
     return True

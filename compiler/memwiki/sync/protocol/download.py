@@ -6,8 +6,9 @@ from graphlib import TopologicalSorter
 
 from memwiki.sync.protocol import format as bucket
 from memwiki.sync.protocol.format import DamageError, Record, Sealed, Version
-from memwiki.sync.protocol.graph import Graph, Heads, repeated_by_snapshots
+from memwiki.sync.protocol.heads import Heads
 from memwiki.sync.protocol.replica import Replica
+from memwiki.sync.protocol.replica.graph import repeated_by_snapshots
 from memwiki.sync.report import SyncReport
 from memwiki.sync.stores.store import Progress, Store, in_parallel
 from memwiki.sync.worktree.paths import is_safe
@@ -20,7 +21,7 @@ class Download:
     def __init__(
         self, store: Store, replica: Replica, report: SyncReport, progress: Progress
     ) -> None:
-        self._store, self._replica, self._graph = store, replica, Graph(replica)
+        self._store, self._replica, self._graph = store, replica, replica.graph
         self._report, self._progress = report, progress
         self._opened: dict[str, Record | None] = {}
 

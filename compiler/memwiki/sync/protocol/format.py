@@ -6,9 +6,11 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
 
 from memwiki.core.errors import NewerFormatError
 
@@ -21,10 +23,12 @@ LARGEST_PACK = 40_000_000
 LARGEST_RECORD = 256_000_000
 LATEST_TIME = 2**63 - 1
 
-NAME = re.compile(r"\d{1,9}-[0-9a-f]{64}", re.ASCII)
-_HASH = re.compile(r"[0-9a-f]{64}")
-_ID = re.compile(r"[0-9a-f]{20}")
-_TEXT = re.compile(r"[^\ud800-\udfff]{1,4096}")
+NAME = re.compile(r"[0-9]{1,9}-[0-9a-f]{64}")
+
+_Name = Annotated[str, msgspec.Meta(pattern=rf"\A{NAME.pattern}\Z")]
+_Hash = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+_Id = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{20}\Z")]
+_Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\ud800-\udfff]{1,4096}\Z")]
 
 
 class DamageError(ValueError):
@@ -54,6 +58,26 @@ class Record:
     @property
     def is_empty(self) -> bool:
         return not (self.versions or self.retired)
+
+
+class _StoredVersion(msgspec.Struct):
+    """What a reader accepts as a `Version`, field by field."""
+
+    id: _Id
+    path: _Text
+    content: _Hash
+    parents: tuple[_Id, ...]
+    purges: tuple[_Text, ...]
+    is_merge: bool
+    modified: Annotated[int, msgspec.Meta(ge=0, le=LATEST_TIME)] = 0
+
+
+class _StoredRecord(msgspec.Struct):
+    parents: tuple[_Name, ...]
+    versions: list[_StoredVersion]
+    retired: tuple[_Id, ...]
+    packs: dict[_Name, list[_Hash]]
+    is_snapshot: bool
 
 
 class Sealed(NamedTuple):
@@ -101,16 +125,11 @@ def open_pack(sealed: Sealed) -> list[bytes]:
 def open_record(sealed: Sealed) -> tuple[Record, list[bytes]]:
     header, contents = _open(sealed, LARGEST_RECORD)
     try:
-        packs = header["packs"]
-        record = Record(
-            parents=_texts(header["parents"], NAME),
-            versions=[_version(fields) for fields in header["versions"]],
-            retired=_texts(header["retired"], _ID),
-            packs={name: list(_texts(packs[name], _HASH)) for name in _texts(packs, NAME)},
-            is_snapshot=header["is_snapshot"] is True,
-        )
-    except (KeyError, TypeError) as error:
-        raise DamageError("a field is missing or of the wrong type") from error
+        stored = msgspec.convert(header, _StoredRecord)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise DamageError(str(error)) from error
+    versions = [Version(*msgspec.structs.astuple(version)) for version in stored.versions]
+    record = Record(stored.parents, versions, stored.retired, stored.packs, stored.is_snapshot)
     return record, contents
 
 
@@ -142,28 +161,3 @@ def _open(sealed: Sealed, limit: int) -> tuple[dict[str, Any], list[bytes]]:
     except (zlib.error, ValueError, KeyError, TypeError, RecursionError) as error:
         raise DamageError(str(error)) from error
     return header, contents
-
-
-def _version(fields: dict[str, Any]) -> Version:
-    version = Version(
-        _text(fields["id"], _ID),
-        _text(fields["path"], _TEXT),
-        _text(fields["content"], _HASH),
-        _texts(fields["parents"], _ID),
-        _texts(fields["purges"], _TEXT),
-        fields["is_merge"] is True,
-        fields.get("modified", 0),
-    )
-    if type(version.modified) is not int or not 0 <= version.modified <= LATEST_TIME:
-        raise DamageError("a time is malformed")
-    return version
-
-
-def _texts(values: Iterable[str], pattern: re.Pattern[str]) -> tuple[str, ...]:
-    return tuple(_text(value, pattern) for value in values)
-
-
-def _text(value: str, pattern: re.Pattern[str]) -> str:
-    if not pattern.fullmatch(value):
-        raise DamageError("a name, id or hash is malformed")
-    return value

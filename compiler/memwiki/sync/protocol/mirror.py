@@ -7,11 +7,11 @@ then pulls once more, and copies again whatever has changed since.
 import mimetypes
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from enum import IntEnum
 
 from memwiki.core.home import Home
 from memwiki.sync.protocol.format import LARGEST_FILE, MIRROR
 from memwiki.sync.protocol.replica import Replica
+from memwiki.sync.protocol.replica.files import Seen
 from memwiki.sync.stores.store import BINARY, Listed, Store, UnusableKeyError, in_parallel, tag_of
 from memwiki.sync.worktree.paths import is_handoff, is_safe
 from memwiki.wiki import layout
@@ -20,51 +20,12 @@ from memwiki_hooks.files import read_regular
 # After this many, the exchange looks for a newer handoff before it goes on.
 BATCH = 400
 
-_SUMMARIES = ("index.md", layout.LATEST_HANDOFF)
 _INERT_TYPES = {"application/json", "application/pdf", "image/gif", "image/jpeg", "image/png"}
-
-
-class _State(IntEnum):
-    DUE = 1
-    COPIED = 2  # but perhaps across another machine's copy
-    DORMANT = 3  # derived from what others wrote, who will have copied it
 
 
 class Mirror:
     def __init__(self, home: Home, replica: Replica) -> None:
         self._home, self._replica = home, replica
-
-    def owe(self, paths: Iterable[str]) -> None:
-        rows = [(path, layout.split(path)[0], _State.DUE) for path in paths]
-        self._replica.sql.executemany("REPLACE INTO mirror VALUES (?, ?, ?)", rows)
-        # Even if ours have not changed, another machine may have copied its own over them.
-        scopes = {scope for _, scope, _ in rows}
-        self._replica.sql.executemany(
-            "REPLACE INTO mirror SELECT path, ?, ? FROM files WHERE path = ?",
-            [(scope, _State.DUE, f"{scope}/{name}") for scope in scopes for name in _SUMMARIES],
-        )
-
-    def changed_by_others(self, paths: list[str]) -> None:
-        sql = self._replica.sql
-        update = "UPDATE mirror SET state = ? WHERE path = ? AND state = ?"
-        sql.executemany(update, [(_State.DUE, path, _State.COPIED) for path in paths])
-        derived = filter(layout.is_derived, paths)
-        rows = [(path, layout.split(path)[0], _State.DORMANT) for path in derived]
-        sql.executemany("INSERT OR IGNORE INTO mirror VALUES (?, ?, ?)", rows)
-
-    def confirm(self) -> None:
-        """We have seen every change that was made before our copies."""
-        # Where we wrote as well, only we have derived the indexes from both sides' pages.
-        self._replica.sql.execute(
-            "WITH ours AS (SELECT DISTINCT scope FROM mirror WHERE state != :dormant)"
-            " UPDATE mirror SET state = :due WHERE state = :dormant"
-            " AND (scope IN ours OR scope = '' AND EXISTS (SELECT 1 FROM ours))",
-            {"due": _State.DUE, "dormant": _State.DORMANT},
-        )
-        self._replica.sql.execute("DELETE FROM mirror WHERE state = ?", [_State.COPIED])
-
-    def due(self) -> list[str]:
-        return self._replica.column("SELECT path FROM mirror WHERE state = ?", _State.DUE)
 
     def copy_some(self, store: Store, tick: Callable[[], None]) -> bool:
         """Copy one batch, handoffs first. False if nothing was due."""
@@ -77,28 +38,27 @@ class Mirror:
                 else:
                     store.put(f"{MIRROR}/{path}", content, _content_type(path))
 
-        batch = sorted(self.due(), key=_urgency, reverse=True)[:BATCH]
+        batch = sorted(self._replica.mirror_queue.due(), key=_urgency, reverse=True)[:BATCH]
         handoffs = list(filter(is_handoff, batch))
         for wave in (handoffs, batch[len(handoffs) :]):
             for _ in in_parallel(copy, ((path, self._content(path)) for path in wave)):
                 tick()
             with self._replica.atomically():
-                update = "UPDATE mirror SET state = ? WHERE path = ?"
-                self._replica.sql.executemany(update, [(_State.COPIED, path) for path in wave])
+                self._replica.mirror_queue.mark_copied(wave)
         return bool(batch)
 
     def audit(self, store: Store, is_unwanted: Callable[[str], bool]) -> None:
         """Compare every file. One that we lack may be the last copy, so it goes only if told."""
         listed = {entry.name: entry for entry in store.list(MIRROR) if is_safe(entry.name)}
         paths = {version.path for version in self._replica.all_live()}
-        paths |= set(self._replica.column("SELECT path FROM files WHERE version IS NULL"))
+        paths |= set(self._replica.files.derived())
         wrong = differing(store, MIRROR, listed, sorted(paths), self._content)
         with self._replica.atomically():
-            self.owe([*wrong, *filter(is_unwanted, listed.keys() - paths)])
+            self._replica.mirror_queue.add([*wrong, *filter(is_unwanted, listed.keys() - paths)])
 
     def _content(self, path: str) -> bytes | None:
         if layout.is_derived(path):
-            is_ours = self._replica.column("SELECT 1 FROM files WHERE path = ?", path)
+            is_ours = self._replica.files.get(path) != Seen()
             return read_regular(str(self._home.wiki / path), LARGEST_FILE) if is_ours else None
         live = self._replica.live(path)
         return self._replica.content(min(live).content) if live else None

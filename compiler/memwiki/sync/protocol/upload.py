@@ -6,7 +6,6 @@ from dataclasses import replace
 from memwiki.core.errors import MemwikiError
 from memwiki.sync.protocol import format as bucket
 from memwiki.sync.protocol.format import Record, epoch_of, hash_of
-from memwiki.sync.protocol.graph import Graph
 from memwiki.sync.protocol.replica import Replica
 from memwiki.sync.stores.store import Progress, Store, WriteDeniedError, delete_all, in_parallel
 
@@ -22,7 +21,7 @@ SNAPSHOT_BYTES_PER_RECORD = 50_000
 
 class Upload:
     def __init__(self, store: Store, replica: Replica, epoch: int, progress: Progress) -> None:
-        self._store, self._replica, self._graph = store, replica, Graph(replica)
+        self._store, self._replica, self._graph = store, replica, replica.graph
         self._epoch, self._progress = epoch, progress
 
     def send_changes(self, changes: Record, heads: set[str]) -> str:

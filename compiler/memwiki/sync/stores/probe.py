@@ -1,6 +1,7 @@
 """Whether the remote answers us, and nobody else. It only reads, so a monitor may run it often."""
 
 import stat
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,8 +41,8 @@ def _probe_bucket(store: "S3Store") -> list[Problem]:
         store.get(readable, limit=0)
     samples = [key or f"{folder}/probe" for folder, key in zip(folders, keys, strict=True)]
     is_listable, *are_readable = store.open_to_anyone(samples)
-    problems = [(f"Anyone can list {store.remote}.", _MAKE_PRIVATE)] * is_listable
-    if exposed := [f"{it}/" for it, is_open in zip(folders, are_readable, strict=True) if is_open]:
+    problems = [(f"Anyone can list {store.remote}.", _MAKE_PRIVATE)] if is_listable else []
+    if exposed := [f"{folder}/" for folder in compress(folders, are_readable)]:
         problems.append((f"Anyone can read {', '.join(exposed)} in {store.remote}.", _MAKE_PRIVATE))
     return problems
 

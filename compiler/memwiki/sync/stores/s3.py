@@ -183,7 +183,7 @@ class S3Store:
             partial(listing, Prefix=self.remote.prefix),
             *(partial(stranger.get_object, **self._address(key)) for key in keys),
         ]
-        return [*in_parallel(lambda it: self._ask(partial(is_answered, it)), requests)]
+        return [*in_parallel(lambda request: self._ask(partial(is_answered, request)), requests)]
 
     def _new_client(self, changes: Config) -> "S3Client":
         settings = self._settings.merge(changes)

@@ -15,12 +15,12 @@ from memwiki.core.locks import INGEST, holding
 from memwiki.sync.merge.blocks import is_next_turn
 from memwiki.sync.merge.plan import plan_merges
 from memwiki.sync.protocol.format import LARGEST_FILE, Version, hash_of
-from memwiki.sync.protocol.mirror import Mirror
 from memwiki.sync.protocol.replica import Replica
+from memwiki.sync.protocol.replica.files import Seen
+from memwiki.sync.protocol.replica.loss_log import Cause
 from memwiki.sync.report import SyncReport
 from memwiki.sync.stores.store import Progress
-from memwiki.sync.worktree.files import Files, Seen
-from memwiki.sync.worktree.losses import Cause, Losses
+from memwiki.sync.worktree.mark import WikiMark
 from memwiki.sync.worktree.paths import Obstacles, is_handoff, is_purge
 from memwiki.wiki import history, layout
 from memwiki.wiki.pages import CONFLICT_MARK
@@ -40,47 +40,51 @@ class Change(NamedTuple):
     def content(self) -> str | None:
         return self.version.content if self.version else None
 
+    @property
+    def alters_file(self) -> bool:
+        return self.content != self.before.content
+
 
 class Checkout:
     def __init__(self, home: Home, replica: Replica, report: SyncReport) -> None:
         self._home, self._replica, self._report = home, replica, report
-        self._wiki, self._files = home.wiki, Files(home, replica)
+        self._wiki, self._mark = home.wiki, WikiMark(home, replica)
         self.was_overtaken = False  # a local write came between reading a file and replacing it
 
     def merge(self, purges: Purges) -> None:
         """Leave each path with one live version at most."""
-        replica, mirror = self._replica, Mirror(self._home, self._replica)
-        query = (
-            "SELECT path FROM pending JOIN versions USING (path) WHERE retired_at IS NULL"
-            " GROUP BY path HAVING count(*) > 1"
-        )
-        while paths := [path for path in replica.column(query) if not is_purge(path)]:
+        replica = self._replica
+        while paths := [path for path in replica.diverged_paths() if not is_purge(path)]:
             with replica.atomically():
                 for path in paths:
-                    live = {it: replica.content(it.content) for it in replica.live(path)}
+                    live = {
+                        version: replica.content(version.content) for version in replica.live(path)
+                    }
                     steps = plan_merges(live, replica.history(path), replica.find_content)
                     for version, content, clashed in steps:
                         covering = tuple(sorted(purges.covering(version.path)))
                         replica.add(version._replace(purges=covering), content)
                         replica.add_pending([version.path])
-                        mirror.owe([version.path])
-                        self._report.conflicts += [path] * clashed
+                        if clashed:
+                            self._report.conflicts.append(path)
 
     def changes(self) -> Iterator[Change]:
         for path in self._replica.pending():
             live = [] if is_purge(path) else self._replica.live(path)
-            yield Change(path, min(live, default=None), self._files.get(path))
+            yield Change(path, min(live, default=None), self._replica.files.get(path))
 
     def write(self, purges: Purges, progress: Progress) -> list[str]:
         """Bring the pending files up to date, and return those that now are."""
         # Deletions go first, because they may free a name.
-        changes = sorted(self.changes(), key=lambda it: (bool(it.version), not is_handoff(it.path)))
+        changes = sorted(
+            self.changes(), key=lambda change: (bool(change.version), not is_handoff(change.path))
+        )
         if not changes:
             return []
         self._require_room(changes)
-        self._files.renew_mark()
+        self._mark.renew()
         done: list[Change] = []
-        arriving = {change.content for change in changes if change.content != change.before.content}
+        arriving = {change.content for change in changes if change.alters_file}
         try:
             for start in range(0, len(changes), _BATCH):
                 batch = changes[start : start + _BATCH]
@@ -112,17 +116,16 @@ class Checkout:
             if change.path not in restored and self._loses_text(change, arriving)
         ]
         with self._replica.atomically():
-            losses = Losses(self._home, self._replica)
-            self._report.loss = losses.note(Cause.PULL, lost, self._report.loss)
+            self._report.loss = self._replica.loss_log.note(Cause.PULL, lost, self._report.loss)
 
     def _is_readable(self, path: str) -> bool:
-        """And not by way of a link, which may lead out of the wiki."""
+        """Whether the file can be read without following a link, which may leave the wiki."""
         file = self._wiki / path
         return os.access(file, os.R_OK) and file.resolve() == self._wiki.resolve() / path
 
     def _loses_text(self, change: Change, arriving: set[str | None]) -> bool:
-        """Neither a move does, nor one more turn of a session."""
-        if (old := self._replica.find_content(change.before.content or "")) is None:
+        """Whether the change loses text. A move does not, nor does one more turn of a session."""
+        if (old := self._replica.find_content(change.before.content)) is None:
             return False
         if change.content is None:
             return change.before.content not in arriving
@@ -131,22 +134,23 @@ class Checkout:
     def _note(self, done: list[Change]) -> None:
         # After a power cut, a file that is noted but empty would pass for an edit. New files are
         # flushed together, which is much quicker than one by one.
-        new = [f"{self._wiki}/{it.path}" for it in done if it.version and not it.before.content]
+        new = [
+            f"{self._wiki}/{change.path}"
+            for change in done
+            if change.version and not change.before.content
+        ]
         for_each_file(_flush, new)
         with self._replica.atomically():
             for change in done:
                 if change.version:
-                    self._files.note(change.path, Seen(change.version.id, change.content))
+                    self._replica.files.note(change.path, Seen(change.version.id, change.content))
                 else:
-                    self._files.forget([change.path])
-        self._files.origins.append(
-            (change.path, change.version.id if change.version else None, change.content)
-            for change in done
-        )
+                    self._replica.files.forget([change.path])
+        self._mark.note_origins(change.path for change in done)
 
     def _apply(self, change: Change, obstacles: Obstacles) -> bool:
         path, version, before = change
-        if change.content == before.content:
+        if not change.alters_file:
             if version and not obstacles.in_the_way_of(path):
                 _set_time(self._wiki / path, version.modified)
             return True
@@ -180,7 +184,7 @@ class Checkout:
             return None
 
     def _require_room(self, changes: list[Change]) -> None:
-        contents = (it.content for it in changes if it.content and it.content != it.before.content)
+        contents = (change.content for change in changes if change.content and change.alters_file)
         needed = sum((self._replica.size_of(digest) or 0) + _BLOCK_BYTES for digest in contents)
         if needed > shutil.disk_usage(self._wiki).free:
             raise MemwikiError(

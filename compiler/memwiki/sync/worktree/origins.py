@@ -5,19 +5,17 @@ is the wiki's mark; the others, only ever appended, hold hashes and ids.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from memwiki.core.files import write_atomically
+from memwiki.sync.protocol.replica.files import Seen
 from memwiki.wiki.deletions import tag_of
 
 FILE = ".sync-origins"
 _HASH_DIGITS = 16
 _LINE = re.compile(r"(?m)^([0-9a-f]{16}) (?:([0-9a-f]{20}) ([0-9a-f]{16})|deleted)$")
-
-# A path, with its version's id and its content's hash, or with None twice once it is deleted.
-Row = tuple[str, str | None, str | None]
 
 
 class Origin(NamedTuple):
@@ -30,7 +28,7 @@ class Origins:
         self._file = wiki / FILE
 
     def is_for(self, mark: str) -> bool:
-        """If not, files may have changed without it, under a release that did not keep it."""
+        """Whether the note has this mark. If not, an older release may have changed files."""
         try:
             with self._file.open("rb") as file:
                 return file.readline(100) == f"{mark}\n".encode()
@@ -38,15 +36,16 @@ class Origins:
             return False
 
     def set_mark(self, mark: str) -> None:
-        """All marks are equally long."""
+        """Overwrite the first line in place: all marks are equally long."""
         with self._file.open("r+b") as file:
             file.write(mark.encode())
 
-    def rewrite(self, mark: str, rows: Iterable[Row]) -> None:
-        write_atomically(self._file, f"{mark}\n{_lines(rows)}", durable=False)
+    def rewrite(self, mark: str, files: Mapping[str, Seen]) -> None:
+        lines = "".join(_line(path, seen) for path, seen in files.items() if seen.version)
+        write_atomically(self._file, f"{mark}\n{lines}", durable=False)
 
-    def append(self, rows: Iterable[Row]) -> None:
-        if lines := _lines(rows):
+    def append(self, files: Mapping[str, Seen]) -> None:
+        if lines := "".join(_line(path, seen) for path, seen in files.items()):
             with self._file.open("ab") as file:
                 file.write(lines.encode())
 
@@ -57,12 +56,10 @@ class Origins:
             if version:
                 found.setdefault(tag, []).append(Origin(version, content))
             else:
-                found[tag] = []
+                found.pop(tag, None)
         return found
 
 
-def _lines(rows: Iterable[Row]) -> str:
-    return "".join(
-        f"{tag_of(path)} {f'{version} {content[:_HASH_DIGITS]}' if content else 'deleted'}\n"
-        for path, version, content in rows
-    )
+def _line(path: str, seen: Seen) -> str:
+    state = f"{seen.version} {seen.content[:_HASH_DIGITS]}" if seen.content else "deleted"
+    return f"{tag_of(path)} {state}\n"

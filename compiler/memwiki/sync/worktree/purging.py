@@ -1,10 +1,9 @@
-"""Purges go before everything else. Their records are only ever added, never merged or deleted."""
+"""Carrying out purges, first in every exchange. Their records are never merged or deleted."""
 
 import shutil
 import time
 from itertools import filterfalse
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from memwiki.core.errors import MemwikiError, NewerFormatError
 from memwiki.core.files import write_atomically
@@ -12,13 +11,11 @@ from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
 from memwiki.sync.fetch import fetched_folder
 from memwiki.sync.protocol.format import Version, hash_of, random_id
-from memwiki.sync.protocol.mirror import Mirror
 from memwiki.sync.protocol.replica import Replica
 from memwiki.sync.report import SyncReport
-from memwiki.sync.worktree.files import Files
 from memwiki.sync.worktree.paths import is_purge
 from memwiki.wiki import layout, purges
-from memwiki.wiki.purges import FOLDER, Purges, copies, erasing
+from memwiki.wiki.purges import FOLDER, Purge, Purges, copies, erasing
 
 
 def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
@@ -33,7 +30,7 @@ def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
     report.pulled += [*arrived, *filterfalse(layout.is_derived, deleted)]
     with replica.atomically():
         # Not a deletion to publish: a version written after the purge is to be checked out.
-        Files(home, replica).forget(deleted)
+        replica.files.forget(deleted)
         replica.add_pending([*arrived, *deleted])
     record_own_purges(home, replica, applied)
     if erase_purged(home, replica, applied) or arrived:
@@ -44,10 +41,10 @@ def apply_purges(home: Home, replica: Replica, report: SyncReport) -> Purges:
 
 def arrived_purges(
     home: Home, replica: Replica, report: SyncReport
-) -> dict[str, tuple[bytes, Purges]]:
+) -> dict[str, tuple[bytes, Purge]]:
     """The sound purge records that the wiki lacks. A damaged one there would stop all work."""
     arrived = {}
-    for version in replica.select("path GLOB ? AND retired_at IS NULL", f"{FOLDER}/*"):
+    for version in replica.live_below(FOLDER):
         if is_purge(version.path) and not (home.wiki / version.path).exists():
             content = replica.content(version.content)
             if parsed := _parse(version.path, content):
@@ -59,26 +56,30 @@ def arrived_purges(
 
 
 def record_own_purges(home: Home, replica: Replica, applied: Purges) -> None:
+    """Add a version for each purge record that the replica lacks."""
     for purge in applied.all:
         if not replica.live(path := f"{FOLDER}/{purge.id}.json"):
             content = (home.wiki / path).read_bytes()
             with replica.atomically():
                 replica.add(Version(random_id(), path, hash_of(content)), content)
-                Mirror(home, replica).owe([path])
 
 
 def erase_purged(home: Home, replica: Replica, applied: Purges) -> bool:
     """Erase each version whose writer did not know of a purge that covers it, and each copy."""
     ids = [purge.id for purge in applied.all]
     is_new = ids != replica.recall("purges", [])
-    suspects = replica.select("1" if is_new else "path IN pending") if ids else []
+    suspects: list[Version] = []
+    if ids:
+        suspects = replica.all_versions() if is_new else replica.pending_versions()
     doomed = [
         version
         for version in suspects
         if not applied.covering(version.path) <= set(version.purges) and not is_purge(version.path)
     ]
     unnamed = [
-        it for it in suspects if copies.needs_reading(it.path) and not applied.covering(it.path)
+        version
+        for version in suspects
+        if copies.needs_reading(version.path) and not applied.covering(version.path)
     ]
     copied = [
         version
@@ -87,19 +88,19 @@ def erase_purged(home: Home, replica: Replica, applied: Purges) -> bool:
     ]
     if not (is_new or doomed or copied):
         return False
-    _purge_copies(home, replica, copied, _renamed(replica, applied, doomed, unnamed))
+    _purge_copies(home, replica, copied, _renamed_paths(replica, applied, doomed, unnamed))
     with replica.atomically():
         replica.erase(doomed + copied)
-        Mirror(home, replica).owe({version.path for version in doomed + copied})
+        replica.mirror_queue.add({version.path for version in doomed + copied})
         replica.remember("purges", ids)
         replica.remember("tidy_due", True)
     return True
 
 
-def _renamed(
+def _renamed_paths(
     replica: Replica, applied: Purges, doomed: list[Version], others: list[Version]
 ) -> set[str]:
-    """Where a machine that did not know of the purge has moved a purged page to."""
+    """The paths to which a machine that did not know of the purge has moved a purged page."""
     moved = {
         version.content
         for version in doomed
@@ -109,25 +110,21 @@ def _renamed(
         and replica.size_of(version.content)
         and not replica.live(version.path)
     }
-    news = set(replica.column("SELECT id FROM versions WHERE is_news AND retired_at IS NULL"))
-    return {version.path for version in others if version.content in moved and version.id in news}
+    new = replica.live_arrival_ids()
+    return {version.path for version in others if version.content in moved and version.id in new}
 
 
 def _purge_copies(home: Home, replica: Replica, copied: list[Version], paths: set[str]) -> None:
-    """Only one more purge makes the bucket drop at once what was written since the last."""
-    query = "SELECT id FROM versions WHERE is_sent AND (is_news OR retired_at IS NULL)"
-    if paths or (copied and {version.id for version in copied} & set(replica.column(query))):
+    """Add a purge for copies that reached the bucket: only that makes it drop them at once."""
+    if paths or (copied and {version.id for version in copied} & replica.current_sent_ids()):
         with holding(home, INGEST):
             purges.add(home, time.time(), [], paths)
 
 
-def _parse(path: str, content: bytes) -> Purges | None:
-    with TemporaryDirectory() as folder:
-        scratch = Home(Path(folder))
-        write_atomically(scratch.wiki / path, content, durable=False)
-        try:
-            return Purges.load(scratch)
-        except NewerFormatError:
-            raise NewerFormatError(f"The remote's {path}", f"above {purges.FORMAT}") from None
-        except MemwikiError:
-            return None
+def _parse(path: str, content: bytes) -> Purge | None:
+    try:
+        return purges.parse(Path(path), content)
+    except NewerFormatError:
+        raise NewerFormatError(f"The remote's {path}", f"above {purges.FORMAT}") from None
+    except MemwikiError:
+        return None

@@ -114,6 +114,13 @@ def content_at(home: Home, revision: str, path: str) -> bytes | None:
     )
 
 
+def last_committed(home: Home, path: str) -> bytes | None:
+    """The newest text that the history has of a file, which may have been deleted since."""
+    options = ("--max-count=1", "--no-renames", "--diff-filter=AM", "--format=%H")
+    revision = git(home, "log", *options, "--", path, check=False).decode().strip()
+    return content_at(home, revision, path) if revision else None
+
+
 @contextmanager
 def repository(home: Home) -> Iterator[Path]:
     """Exclusive use of the repository, which is made or mended first if need be."""
@@ -121,19 +128,12 @@ def repository(home: Home) -> Iterator[Path]:
         raise MemwikiError("The wiki's history needs git, which is not on the PATH. Install it.")
     folder = home.wiki / ".git"
     with locks.holding(home, _LOCK):
-        # A git that was killed leaves its lock behind.
-        for lock in (*folder.glob("*.lock"), *folder.glob("refs/heads/*.lock")):
-            time.sleep(max(0, _ABANDONED_LOCK_SECONDS - abs(time.time() - lock.stat().st_mtime)))
-            lock.unlink(missing_ok=True)
+        _remove_abandoned_locks(folder)
         # With a lost ref git would quietly start a new history.
         if folder.is_dir() and not resolve(home, "HEAD^{tree}"):
             repair(home)
         if not files.read_regular(str(folder / "info" / "exclude"), 1 << 20):
-            home.create()
-            git(home, "init", "--quiet", "--template=", "--initial-branch=main")
-            files.make_folder(str(folder / "info"))
-            (folder / "info" / "attributes").write_text("* -text -filter -ident\n", "utf-8")
-            (folder / "info" / "exclude").write_text(_IGNORED, "utf-8")
+            _initialise(home, folder)
         try:
             for file, path, content in unrecorded.waiting(home):
                 _commit_texts(home, {path: content})
@@ -145,8 +145,23 @@ def repository(home: Home) -> Iterator[Path]:
             raise
 
 
+def _remove_abandoned_locks(folder: Path) -> None:
+    """A git that was killed leaves its lock behind. One that still runs gets a few seconds."""
+    for lock in (*folder.glob("*.lock"), *folder.glob("refs/heads/*.lock")):
+        time.sleep(max(0, _ABANDONED_LOCK_SECONDS - abs(time.time() - lock.stat().st_mtime)))
+        lock.unlink(missing_ok=True)
+
+
+def _initialise(home: Home, folder: Path) -> None:
+    home.create()
+    git(home, "init", "--quiet", "--template=", "--initial-branch=main")
+    files.make_folder(str(folder / "info"))
+    (folder / "info" / "attributes").write_text("* -text -filter -ident\n", "utf-8")
+    (folder / "info" / "exclude").write_text(_IGNORED, "utf-8")
+
+
 def _attempt(home: Home, work: Callable[[], _Result]) -> _Result:
-    """A failure has the repository mended, so a second try may succeed."""
+    """Run `work` in the repository, and once more after a failure, which has it mended."""
     with suppress(GitError), repository(home):
         return work()
     with repository(home):
@@ -162,7 +177,7 @@ def _read(home: Home, paths: list[str]) -> dict[str, bytes]:
 
 
 def _commit_texts(home: Home, texts: dict[str, bytes]) -> None:
-    """This goes around git's index, whose size is the wiki's. The next batch updates that."""
+    """Commit without git's index, whose size is the wiki's. The next batch updates that."""
 
     def uncommitted() -> list[str]:
         found = read_objects(home, [b"HEAD:" + os.fsencode(path) for path in texts])

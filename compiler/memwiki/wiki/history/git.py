@@ -73,8 +73,12 @@ def read_objects(home: Home, names: list[bytes]) -> list[bytes | None]:
     for _ in names:
         body = output.index(b"\n", start) + 1
         size = output[start:body].split()[-1]
-        contents.append(output[body : body + int(size)] if size.isdigit() else None)
-        start = body + int(size) + 1 if size.isdigit() else body
+        if size.isdigit():
+            contents.append(output[body : body + int(size)])
+            start = body + int(size) + 1
+        else:
+            contents.append(None)
+            start = body
     return contents
 
 
@@ -87,7 +91,8 @@ def branch(home: Home) -> str:
 def import_commit(ref: str, at: float, message: str, parent: str = "") -> bytes:
     """The start of a commit in a `git fast-import` stream."""
     heading = f"commit {ref}\ncommitter {AUTHOR} {int(at)} +0000\n".encode()
-    return heading + import_data(message.encode()) + f"from {parent}\n".encode() * bool(parent)
+    origin = f"from {parent}\n" if parent else ""
+    return heading + import_data(message.encode()) + origin.encode()
 
 
 def import_data(content: bytes) -> bytes:

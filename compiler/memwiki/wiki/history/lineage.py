@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 from memwiki.core.home import Home
 from memwiki.wiki import history
+from memwiki.wiki.history.git import read_objects
 
 EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+_BLOBS_PER_READ = 200
 
 
 @dataclass(eq=False)
 class Lineage:
+    """One file, under all the names that it has had."""
+
     versions: list[tuple[str, str]] = field(default_factory=list)  # path and blob, oldest first
     is_deleted: bool = False
 
@@ -29,7 +33,7 @@ class Lineage:
 
 
 def current_lineages(home: Home) -> list[Lineage]:
-    """Commits first, so that the latest renames count."""
+    """Commit, so that the latest renames count, and list the lineages. Empty without git."""
     if not ((home.wiki / ".git").exists() and shutil.which("git")):
         return []
     history.commit(home)
@@ -43,26 +47,29 @@ def lineages(home: Home) -> list[Lineage]:
     present: dict[str, Lineage] = {}
     for change in filter(str.strip, fields):
         blob, status = change.split()[-2:]
-        path = next(fields)
-        lineage = present.pop(path, None)
-        if lineage and (status == "D" or (status[0] == "R" and blob == EMPTY_BLOB)):
+        is_rename = status.startswith("R")
+        old_path = next(fields)
+        path = next(fields) if is_rename else old_path
+        lineage = present.pop(old_path, None)
+        # All empty files are alike, so git takes any two of them for a rename.
+        if lineage and (status == "D" or (is_rename and blob == EMPTY_BLOB)):
             lineage.is_deleted, lineage = True, None
-        if status != "D":
-            path = next(fields) if status[0] == "R" else path
-            if lineage is None:
-                found.append(lineage := Lineage())
-            lineage.versions.append((path, blob))
-            present[path] = lineage
+        if status == "D":
+            continue
+        if lineage is None:
+            lineage = Lineage()
+            found.append(lineage)
+        lineage.versions.append((path, blob))
+        present[path] = lineage
     return found
 
 
 def contents(home: Home, blobs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each of these blobs that the history has, with its content."""
     wanted = sorted(set(blobs))
-    for start in range(0, len(wanted), 200):
-        names = "".join(f"{blob}\n" for blob in wanted[start : start + 200])
-        output, at = history.git(home, "cat-file", "--batch", stdin=names.encode()), 0
-        while at < len(output):
-            blob, *facts = output[at : (at := output.index(b"\n", at) + 1)].decode().split()
-            if facts != ["missing"]:
-                yield blob, output[at : at + int(facts[1])]
-                at += int(facts[1]) + 1
+    for start in range(0, len(wanted), _BLOBS_PER_READ):
+        batch = wanted[start : start + _BLOBS_PER_READ]
+        found = read_objects(home, [blob.encode() for blob in batch])
+        for blob, content in zip(batch, found, strict=True):
+            if content is not None:
+                yield blob, content

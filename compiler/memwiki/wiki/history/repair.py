@@ -17,7 +17,10 @@ _CONFIG = "[core]\n\trepositoryformatversion = 0\n\tlogallrefupdates = true\n"
 
 
 def repair(home: Home) -> None:
-    """Hold the history lock. This reads every object, so call it only when something has failed."""
+    """Mend the repository. The caller must hold the history lock.
+
+    This reads every object, so call it only when something has failed.
+    """
     folder = home.wiki / ".git"
     _mend_skeleton(home, folder)
     _mend_objects(home, folder)
@@ -46,7 +49,7 @@ def _mend_skeleton(home: Home, folder: Path) -> None:
 
 
 def _mend_objects(home: Home, folder: Path) -> None:
-    """While a broken object's file exists, git never writes that object again."""
+    """Delete broken objects, which git would never write again, and mend the packs' indexes."""
     for file in folder.glob("objects/??/*"):
         try:
             zlib.decompress(file.read_bytes())
@@ -108,7 +111,7 @@ def _commit_times(home: Home, names: list[str]) -> dict[str, int]:
 
 
 def _readable_files(home: Home, commit: str, kinds: dict[str, str]) -> list[bytes]:
-    """As lines of a `git fast-import` stream."""
+    """A commit's files that can still be read, as lines of a `git fast-import` stream."""
     lines, trees = [], [(b"", commit)]
     while trees:  # one by one, because `ls-tree -r` stops at the first that is lost
         prefix, tree = trees.pop()

@@ -1,6 +1,5 @@
 """Replaced texts that wait to enter the history, because git was missing or failed."""
 
-import hashlib
 import json
 import time
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from memwiki.core.files import write_atomically
 from memwiki.core.home import Home
 from memwiki.wiki import layout
-from memwiki.wiki.purges import Purges
+from memwiki.wiki.purges import Purges, hash_of
 
 # A machine may never get git, and each pulled turn replaces a session's pages.
 MOST_PER_PATH = 20
@@ -25,7 +24,7 @@ class Waiting(NamedTuple):
 def add(home: Home, texts: dict[str, bytes]) -> None:
     purges = Purges.load(home)
     for path, content in texts.items():
-        folder = _folder(home) / hashlib.sha256(path.encode()).hexdigest()[:32]
+        folder = _folder(home) / hash_of(path)
         earlier = sorted(folder.glob("[0-9]*"))
         number = max([time.time_ns(), *(int(file.name) + 1 for file in earlier)])
         header = json.dumps({"path": path, "purges": sorted(purges.covering(path))})
@@ -35,7 +34,7 @@ def add(home: Home, texts: dict[str, bytes]) -> None:
 
 
 def waiting(home: Home) -> Iterator[Waiting]:
-    """Each path's oldest first. Those that have been purged are deleted instead."""
+    """The waiting texts, each path's oldest first. Purged ones are deleted instead."""
     files = sorted(_folder(home).glob("*/[0-9]*"))
     purges = Purges.load(home) if files else Purges(())
     for file in files:
@@ -51,7 +50,7 @@ def waiting(home: Home) -> Iterator[Waiting]:
 
 
 def forget_purged(home: Home) -> None:
-    for _ in waiting(home):
+    for _ in waiting(home):  # which deletes them as it goes
         pass
 
 

@@ -81,7 +81,9 @@ class Projects:
 
     def rename(self, project: Project, name: str) -> list[str]:
         """Only the name changes: no file moves, and the identity stays."""
-        return [self._write(replace(it, name=name), renamed=True) for it in self.family(project)]
+        return [
+            self._write(replace(member, name=name), renamed=True) for member in self.family(project)
+        ]
 
     def link(self, one: Project, other: Project) -> list[str]:
         if other.folder in (member.folder for member in self.family(one)):
@@ -108,8 +110,9 @@ class Projects:
     @cached_property
     def _folders_by_id(self) -> dict[str, list[str]]:
         folders: dict[str, list[str]] = {}
-        for project in (it for it in Projects.all(self) if it.id):  # also where a view hides some
-            folders.setdefault(project.id, []).append(project.folder)
+        for project in Projects.all(self):  # also where a view hides some
+            if project.id:
+                folders.setdefault(project.id, []).append(project.folder)
         return folders
 
     @cached_property

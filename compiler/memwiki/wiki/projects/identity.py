@@ -24,7 +24,7 @@ def has_changed(projects: Projects, place: Place) -> bool:
 def register(projects: Projects, place: Place) -> tuple[Project, list[str]]:
     """Identify, and join what this checkout was before its first commit, remote or marker.
 
-    Also returns the wiki paths written. Hold the ingest lock.
+    Also returns the wiki paths written. The caller must hold the ingest lock.
     """
     project = identify(projects, place)
     if _last_seen(projects, place).get("key") == place_key(place):

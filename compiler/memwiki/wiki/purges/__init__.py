@@ -15,8 +15,8 @@ from memwiki.core.times import iso, parse_time
 from memwiki.wiki import layout
 from memwiki.wiki.origin import session_of
 from memwiki.wiki.pages import parse_page
-from memwiki.wiki.records import is_record, parse_fields, read_fields
-from memwiki_hooks.files import names_in, read_json
+from memwiki.wiki.records import is_record, parse_fields
+from memwiki_hooks.files import names_in, read_json, read_regular
 from memwiki_hooks.text import decode
 
 FORMAT = 1
@@ -68,7 +68,7 @@ class Purges:
         return frozenset(key for purge in self.all for key in purge.sessions)
 
     def of_sessions(self) -> "Purges":
-        """Without the paths, which may be used anew."""
+        """The same purges without their paths, which may be used anew."""
         return Purges(tuple(replace(purge, paths=frozenset()) for purge in self.all))
 
     def covers_content(self, path: str, content: bytes) -> bool:
@@ -113,24 +113,32 @@ def add(
 
 
 def mark_restored_as_applied(home: Home) -> None:
-    """A wiki restored from the mirror has had its purges, and may have newer pages there."""
+    """Count all purges as applied in a wiki from the mirror, which may have newer pages there."""
     if not read_json(str(home.wiki / APPLIED), "ids"):
         home.create()
         write_record(home.wiki / APPLIED, {"ids": [purge.id for purge in Purges.load(home).all]})
 
 
 def _read(path: Path) -> Purge:
-    """A purge that cannot be understood stops the work: ignoring it could bring text back."""
-    fields = read_fields(path, LARGEST_RECORD)
+    return parse(path, read_regular(str(path), LARGEST_RECORD) or b"")
+
+
+def parse(path: Path, content: bytes) -> Purge:
+    """Parse a purge record. A damaged one raises, because ignoring it could bring text back."""
+    fields = parse_fields(content[:LARGEST_RECORD])
     if isinstance(found := fields.get("format"), int) and found > FORMAT:
         raise NewerFormatError(path, found)
     sessions, paths = fields.get("sessions"), fields.get("paths")
     if not isinstance(sessions, list) or not isinstance(paths, list):
         raise MemwikiError(f"The purge record {path} is damaged. Restore it or delete it.")
-    keys = frozenset(map(str, filter(None, sessions)))
-    marks = found if isinstance(found := fields.get("marks"), list) else []
-    hashes = (frozenset(map(str, values)) for values in (paths, marks))
-    return Purge(path.stem, parse_time(fields.get("at")), keys, *hashes)
+    marks = fields.get("marks")
+    return Purge(
+        path.stem,
+        parse_time(fields.get("at")),
+        sessions=frozenset(str(key) for key in sessions if key),
+        paths=frozenset(map(str, paths)),
+        marks=frozenset(map(str, marks if isinstance(marks, list) else [])),
+    )
 
 
 def hash_of(text: str) -> str:

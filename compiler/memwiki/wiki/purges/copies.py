@@ -18,7 +18,7 @@ _BACKUP_NAME = re.compile(r"(?i)[.#]?(.+\.md)(?:[~#]|\.~\d+~|\.bak|\.orig|\.old|
 
 
 def every_file(wiki: Path) -> Iterator[str]:
-    """Also the hidden ones, such as an editor's trash, which `layout.walk` leaves out."""
+    """Every path, also hidden ones such as an editor's trash, which `layout.walk` leaves out."""
     for folder, folders, names in os.walk(wiki):
         folders[:] = [name for name in folders if name != ".git"]
         below = Path(folder).relative_to(wiki)
@@ -29,14 +29,13 @@ def covered_files(wiki: Path, purges: Purges) -> list[str]:
     return [
         path
         for path in every_file(wiki)
-        if purges.covering(path)
-        or purges.covering(_original_of(path))
+        if _is_named(purges, path)
         or (needs_reading(path) and purges.covers_content(path, _read(wiki, path)))
     ]
 
 
 def needs_reading(path: str) -> bool:
-    """Nearly all files are named after their session, or are rebuilt from the others."""
+    """Whether only its content tells if a file is purged: it is neither named so nor derived."""
     return not (layout.session_key_in(path) or layout.is_derived(path))
 
 
@@ -47,14 +46,19 @@ def purged_lineages(lineages: list[Lineage], purges: Purges) -> list[Lineage]:
 def identical_strays(wiki: Path, lineages: list[Lineage]) -> list[str]:
     """Files that are no page, and hold one of these versions."""
     blobs = {blob for lineage in lineages for blob in lineage.blobs} - {EMPTY_BLOB}
-    strays = (it for it in every_file(wiki) if not (layout.belongs(it) and layout.is_page(it)))
-    strays = (path for path in strays if not (layout.belongs(path) and path.endswith(".json")))
-    return [path for path in strays if blobs and _blob_of(_read(wiki, path)) in blobs]
+    if not blobs:
+        return []
+    strays = (path for path in every_file(wiki) if not _is_page_or_record(path))
+    return [path for path in strays if _blob_of(_read(wiki, path)) in blobs]
 
 
 def former_records(home: Home, lineages: list[Lineage], pages: set[str]) -> Iterator[str]:
     """The records that were about these paths until they followed a rename."""
-    gone = [it.versions[-1] for it in lineages if it.is_deleted and is_record(it.path)]
+    gone = [
+        lineage.versions[-1]
+        for lineage in lineages
+        if lineage.is_deleted and is_record(lineage.path)
+    ]
     paths = {blob: path for path, blob in gone if needs_reading(path)}
     for blob, content in contents(home, paths):
         if f"{layout.split(paths[blob])[0]}/{parse_fields(content).get('page')}" in pages:
@@ -64,10 +68,10 @@ def former_records(home: Home, lineages: list[Lineage], pages: set[str]) -> Iter
 def covered_versions(home: Home, lineages: list[Lineage], purges: Purges) -> set[tuple[str, str]]:
     """The path and blob of each version in the history that must go."""
     versions = {version for lineage in lineages for version in lineage.versions}
-    covered = {it for lineage in purged_lineages(lineages, purges) for it in lineage.versions}
-    covered |= {
-        it for it in versions if purges.covering(it[0]) | purges.covering(_original_of(it[0]))
+    covered = {
+        version for lineage in purged_lineages(lineages, purges) for version in lineage.versions
     }
+    covered |= {(path, blob) for path, blob in versions if _is_named(purges, path)}
     unread: dict[str, list[str]] = {}
     for path, blob in versions - covered:
         if needs_reading(path):
@@ -75,6 +79,15 @@ def covered_versions(home: Home, lineages: list[Lineage], purges: Purges) -> set
     for blob, content in contents(home, unread):
         covered |= {(path, blob) for path in unread[blob] if purges.covers_content(path, content)}
     return covered
+
+
+def _is_page_or_record(path: str) -> bool:
+    return layout.belongs(path) and (layout.is_page(path) or path.endswith(".json"))
+
+
+def _is_named(purges: Purges, path: str) -> bool:
+    """Whether a purge covers the path, or the page that it is an editor's backup of."""
+    return bool(purges.covering(path) or purges.covering(_original_of(path)))
 
 
 def _original_of(path: str) -> str:

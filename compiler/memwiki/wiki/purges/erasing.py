@@ -26,9 +26,13 @@ def apply_new(home: Home) -> list[str]:
     lineages = copies.purged_lineages(current_lineages(home), new)
     covered = set(copies.covered_files(home.wiki, new))
     # Only this machine's history tells what these were, so the others must be told.
-    if renamed := [it for it in lineages if not it.is_deleted and it.path not in covered]:
-        blobs = (blob for lineage in renamed for blob in lineage.blobs)
-        add(home, max(purge.at for purge in new.all), [], {it.path for it in renamed}, blobs)
+    renamed = [
+        lineage for lineage in lineages if not (lineage.is_deleted or lineage.path in covered)
+    ]
+    if renamed:
+        paths = {lineage.path for lineage in renamed}
+        blobs = {blob for lineage in renamed for blob in lineage.blobs}
+        add(home, max(purge.at for purge in new.all), [], paths, blobs)
         new = unapplied()
         covered = set(copies.covered_files(home.wiki, new))
     keys = new.sessions | {
@@ -52,7 +56,7 @@ def sweep(home: Home, purges: Purges) -> list[str]:
 
 
 def with_deleted_copies(home: Home, purges: Purges) -> Purges:
-    """Also covers the names under which this machine had the purged pages."""
+    """The purges, extended to the names under which this machine had the purged pages."""
     hashes = frozenset(read_json(str(copies_file(home))).get("paths", []))
     return Purges((*purges.all, Purge("copies", 0, frozenset(), hashes)))
 
