@@ -37,9 +37,8 @@ def fetched_folder(home: Home) -> Path:
 
 def fetch_handoffs(home: Home, config: SyncConfig, project_folders: list[str]) -> list[str]:
     """Copy the newest handoffs and status notes that differ from ours, and return their paths."""
-    if any(
-        status.st_mtime > last_sync(home) for _, status in layout.walk(home.wiki, purges.FOLDER)
-    ):
+    purge_times = (status.st_mtime for _, status in layout.walk(home.wiki, purges.FOLDER))
+    if max(purge_times, default=0) > last_sync(home):
         return []  # the mirror may still hold what was purged here
     store = connect(config, _HURRIED)
     scopes = [f"{layout.PROJECTS}/{folder}" for folder in project_folders]
@@ -91,12 +90,8 @@ def _newest_feedback(listed: set[Listed]) -> list[Listed]:
 
 
 def _newest(listed: set[Listed], scope: str) -> list[Listed]:
-    ours = (
-        entry
-        for entry in listed
-        if entry.name.startswith(f"{scope}/") and layout.is_page(entry.name)
-    )
-    safe = (entry for entry in ours if is_safe(entry.name))
+    ours = (entry for entry in listed if entry.name.startswith(f"{scope}/"))
+    safe = (entry for entry in ours if layout.is_page(entry.name) and is_safe(entry.name))
     return sorted(safe, key=lambda entry: (entry.modified, entry.name))[-NEWEST:]
 
 

@@ -27,6 +27,7 @@ def sheet(reader: Reader, entry: Entry, page: Page) -> Sheet:
     backlinks = [label for label in reader.backlinks(entry) if label not in in_thread]
     related = [label for label in reader.related(entry) if label not in {*in_thread, *backlinks}]
     current = [record for record in records if record.version == entry.version]
+    deliveries = [record for record in records if record.event == "delivered"]
     context = {
         "title": entry.title,
         "space": reader.space(entry.scope),
@@ -41,9 +42,7 @@ def sheet(reader: Reader, entry: Entry, page: Page) -> Sheet:
             record.text for record in current if record.event in ("stale", "wrong") and record.text
         ],
         "is_closed": any(record.event == "closed" for record in current),
-        "deliveries": [record for record in records if record.event == "delivered"][
-            -_MOST_DELIVERIES:
-        ],
+        "deliveries": deliveries[-_MOST_DELIVERIES:],
         "backlinks": backlinks[-MOST_BACKLINKS:],
         "backlink_count": len(backlinks),
         "related": related[:MOST_RELATED],
