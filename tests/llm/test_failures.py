@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from memwiki.pipeline.ingest import Pass
+from memwiki.pipeline.ingest import Writer
 from tests.llm.service import HANG, TOKENS, failure, handoff, message, parser_session, running
 from tests.support.processes import eventually
 from tests.support.sessions import Session, ask, compile_, pages, refusal, run
@@ -204,7 +204,7 @@ def test_a_reply_that_was_stored_is_not_asked_for_again(model, shop, monkeypatch
         raise SystemExit
 
     def answer(data):
-        patch.setattr(Pass, "publish", die)
+        patch.setattr(Writer, "publish", die)
         return message(handoff())
 
     model.answer = answer
