@@ -91,7 +91,7 @@ def simple_commands(command: str) -> list[list[str]]:
             word += letter + next(letters, "")
         elif quote:
             word += letter
-            quote = "" if letter == quote else quote
+            quote = "" if letter == quote[-1] else quote
         elif letter == "#" and not word:
             next((skipped for skipped in letters if skipped == "\n"), None)
             commands.append([])
@@ -103,7 +103,7 @@ def simple_commands(command: str) -> list[list[str]]:
             word = ""
         else:
             word += letter
-            quote = letter if letter in "'\"" else ""
+            quote = "$'" if word.endswith("$'") else letter if letter in "'\"" else ""
     return [words for words in commands if words]
 
 

@@ -45,7 +45,7 @@ def transcript(data):
         reader = TranscriptReader(path, type(found[1])("/shop"))
         if summary := digest(reader.observations(Sanitizer(Settings(str(home))), 1), "/shop"):
             header = Header("0", found[0], "s", "p", "/shop", "m", 1)
-            handoff = handoff_content(summary, header, {"title": summary.title}, "page.md")
+            handoff, _ = handoff_content(summary.facts, header, {"title": "Title"}, "page.md")
             assert len(handoff.encode("utf-8")) <= LARGEST_HANDOFF
             assert "<!-- memwiki:" not in handoff + session_content(summary, header, "handoff.md")
 

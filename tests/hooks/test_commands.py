@@ -1,6 +1,7 @@
 import pytest
 
-from memwiki_hooks.commands import checks_in, commits_in, excerpt, without_heredocs
+from memwiki_hooks.commands import checks_in, excerpt, without_heredocs
+from memwiki_hooks.git_commands import git_work
 
 CHECKS = """
 pytest -q tests/test_dates.py
@@ -91,20 +92,47 @@ def test_plumbing_is_left_out(line, checks):
     ("command", "kept"),
     [
         ("cat > a <<'END'\nx\nEND\npytest", "cat > a <<'END'\n…\nEND\npytest"),
-        ("cat <<-END\n\tx\n\tEND", "cat <<-END\n…\n\tEND"),
+        ("cat <<-END\n\tx\n\tEND", "cat <<-END\n…\nEND"),
         ("cat <<'END-1'\nEND\nEND-1\npytest", "cat <<'END-1'\n…\nEND-1\npytest"),
         ("cat <<END\nnever closed", "cat <<END"),
         ("cat <<< word\npytest", "cat <<< word\npytest"),
+        ("python -c 'print(1 << bits)'\npytest", "python -c 'print(1 << bits)'\npytest"),
+        ("echo $((1 << bits))\npytest", "echo $((1 << bits))\npytest"),
     ],
 )
 def test_here_documents_lose_their_bodies(command, kept):
     assert without_heredocs(command) == kept
 
 
+def work(command, output="", has_failed=False):
+    return git_work(command, output, "/shop", has_failed=has_failed)
+
+
 def test_commits_are_read_from_their_receipts():
     output = "[main (root-commit) 1a2b3c4] Round half up\n 1 file changed"
-    assert commits_in("git commit -am x", output) == ["1a2b3c4 Round half up"]
-    assert commits_in("cat log.txt", output) == []
+    found = work("git commit -am x", output)
+    assert (found["commits"], found["branch"]) == (["1a2b3c4 Round half up"], "main")
+    assert work("cat log.txt", output) == {}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -m 'Round up' -m \"It's the law.\"",
+        'git add -A && git commit -qam "Round up\n\nIt\'s the law."',
+        "git commit -m \"$(cat <<'EOF'\nRound up\n\nIt's the law.\nEOF\n)\"",
+        "git commit -F - <<EOF\nRound up\n\nIt's the law.\nEOF",
+        "git -c user.name=x commit --message=$'Round up\\n\\nIt\\'s the law.'",
+    ],
+)
+def test_a_commit_message_is_read_however_it_is_quoted(command):
+    assert work(command)["messages"] == ["Round up\n\nIt's the law."]
+
+
+def test_a_commit_or_a_push_that_failed_is_none():
+    assert "messages" not in work("git commit -m x", "nothing to commit", has_failed=True)
+    assert "pushed" not in work("git push | tail", " ! [rejected] main -> main")
+    assert work("git push -u origin week")["pushed"]
 
 
 def test_an_excerpt_holds_the_first_trouble_and_the_end():

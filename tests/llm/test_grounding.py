@@ -1,7 +1,7 @@
 import pytest
 
 from memwiki.llm.tasks.grounding import Ground
-from memwiki.sessions.checks import Check
+from memwiki.sessions.facts import Check
 
 RECORD = "Edited `src/updates.py`. Ran `npm test -- --ci`: 12 passed. Committed `4be91c7` Add it."
 

@@ -11,6 +11,8 @@ from click.testing import CliRunner
 
 from memwiki.cli import memwiki
 from memwiki.core.home import Home
+from memwiki.text.sections import spans
+from memwiki.wiki.pages import parse_page
 from memwiki_hooks.main import handle
 
 _numbers = itertools.count()
@@ -78,6 +80,11 @@ def pages(kind):
     """The texts of the session pages (`sessions`) or of the handoffs (`handoffs`)."""
     found = Home.open().wiki.glob(f"projects/*/{kind}/**/2*.md")
     return [path.read_text("utf-8") for path in sorted(found)]
+
+
+def sections_of(page):
+    text = parse_page(page).prose
+    return {span.title: text[span.content : span.end] for span in spans(text) if span.level == 2}
 
 
 class Session:

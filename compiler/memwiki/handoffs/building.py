@@ -15,7 +15,7 @@ from memwiki.handoffs.headings import Heading, Sections
 from memwiki.sessions.checks import as_line
 from memwiki.sessions.facts import Check, Exchange, Facts
 from memwiki.sessions.wording import STATES, commit_line, end_of, last_substantial, lead_of, quoted
-from memwiki.text.cutting import cut_between_blocks, shorten
+from memwiki.text.cutting import cut_between_blocks, shorten, split_sentences
 from memwiki.text.markup import as_body, as_text, code
 from memwiki_hooks.text import counted, size
 
@@ -29,19 +29,19 @@ class _Part:
     # From the shortest to the longest, each with the worth of growing to it.
     forms: Sequence[tuple[float, Callable[[], str]]]
     text: str = ""
-    task: int = -1  # parts of one finished task share a line
+    task: int = -1  # the parts of one finished task stand under its first
 
 
 def build_sections(facts: Facts, room: int, summary: Mapping[str, list[str]]) -> Sections:
     """Sections of at most `room` bytes in all. `summary` has a model's lines, if there are any."""
-    parts = [*_state(facts), *_summary(summary), *_story(facts), *_records(facts)]
+    parts = [*_state(facts), *_summary(summary), *_story(facts), *_notes(facts), *_records(facts)]
     steps = [(worth, part, form) for part in parts for worth, form in part.forms]
     used: set[str] = set()
     for _, part, form in sorted(steps, key=lambda step: -step[0]):
         if room < 40:
             break
         text = form()
-        cost = size(text) - size(part.text) + (0 if part.text else 3)
+        cost = size(text) - size(part.text) + (0 if part.text else 3 if part.task < 0 else 7)
         cost += 0 if part.heading in used else len(part.heading) + 6
         if len(text) > len(part.text) and cost <= room:
             part.text, room = text, room - cost
@@ -58,9 +58,8 @@ def _joined(heading: str, parts: list[_Part]) -> str:
         return "\n\n".join(part.text for part in parts if part.text)
     lines: list[str] = []
     for task, run in groupby(parts, lambda part: part.task):
-        texts = [part.text or "…" for part in run]
-        texts = [text for text, _ in groupby(texts)]
-        lines += texts if task < 0 else [" · ".join(texts)]
+        texts = [text for text, _ in groupby(part.text or "…" for part in run)]
+        lines += texts if task < 0 else ["\n    - ".join(texts)]
     is_story = heading in (Heading.CURRENT, Heading.EARLIER)
     return "\n".join(f"- {line}" for line, _ in groupby(lines) if is_story or line != "…")
 
@@ -125,7 +124,7 @@ def _story(facts: Facts) -> Iterator[_Part]:
             if later
             else ""
         )
-        sizes = [(92, 900), (70, 1600), (52, 2200), (30, 3000), (18, 4000)]
+        sizes = [(92, 900), (80, 1600), (68, 2400), (30, 3200), (18, 4400)]
         yield _Part(
             Heading.ANSWER,
             [(worth, partial(_quote, answered.answer, most, note)) for worth, most in sizes],
@@ -136,6 +135,16 @@ def _story(facts: Facts) -> Iterator[_Part]:
         yield _Part(
             Heading.PLAN, [(worth, partial(_quote, facts.plan, most)) for worth, most in sizes]
         )
+
+
+def _notes(facts: Facts) -> Iterator[_Part]:
+    """A note that goes beyond announcing the next step often has a finding or a reason."""
+    current = (exchange for exchange in facts.exchanges if exchange.turn >= facts.task_start)
+    notes = [note for exchange in current for note in exchange.notes][-40:]
+    for at, note in enumerate(notes):
+        lead = lead_of(note, 320)
+        if len(split_sentences(lead)) > 1 and len(lead) > 70 and lead[:60] not in facts.last_words:
+            yield _line(Heading.NOTES, 20 + 24 / (1 + (len(notes) - at) / 8), lead)
 
 
 def _exchange(exchange: Exchange, age: int, standing: float) -> _Part:

@@ -22,6 +22,7 @@ class Heading(StrEnum):
     CHECKS = "Checks"
     COMMITS = "Commits"
     FILES = "Files"
+    NOTES = "Said along the way"
     EARLIER = "Earlier in the session"
 
 

@@ -33,9 +33,9 @@ def facts_path(scope: str, handoff: str) -> str:
 
 
 def write_facts(file: Path, facts: Facts, sections: Sections, version: str) -> None:
-    """Answers are left out, because the session's page has them."""
+    """What the agent said is left out, because the session's page has it."""
     exchanges = [
-        replace(exchange, request=exchange.request[:_LONGEST_REQUEST], answer="")
+        replace(exchange, request=exchange.request[:_LONGEST_REQUEST], answer="", notes=[])
         for exchange in facts.exchanges
     ]
     stored = Stored(FORMAT, version, sections, replace(facts, exchanges=exchanges))

@@ -22,6 +22,7 @@ _FIRST_TURNS, _LAST_TURNS = 20, 130
 _SHORT_REPLY, _BARE_REPLY = 100, 30  # characters
 _LONGEST_QUESTION = 300
 _CHOICE = re.compile(r"(?i)\W*(?:\w+ )?\(?([1-9]|[a-d])\)?\W*")
+_UNANSWERED: dict[str, State] = {"interrupt": "interrupted", "error": "error", "": "unfinished"}
 _LOOKING = frozenset(
     "cat cd echo find git gh grep head jq ls nl pwd rg sed sort stat tail tree wc which".split()
 )
@@ -98,6 +99,7 @@ def _exchanges(turns: list[Turn]) -> list[Exchange]:
             _replied_to(request, before),
             turn.answer,
             turn.has_edits,
+            turn.notes,
         )
         for turn, before in pairs[:_FIRST_TURNS] + pairs[_FIRST_TURNS:][-_LAST_TURNS:]
     ]
@@ -148,13 +150,7 @@ def _task_start(turns: list[Turn], commits: list[Commit]) -> int:
 
 def _state(last: Turn, question: str, checks: list[Check]) -> State:
     if last.ending != "reply":
-        return (
-            "interrupted"
-            if last.ending == "interrupt"
-            else "error"
-            if last.ending
-            else "unfinished"
-        )
+        return _UNANSWERED[last.ending]
     if any(check.state == "failed" and not check.outdated for check in checks):
         return "failing"
     return "waiting" if question else "done"
@@ -193,7 +189,8 @@ def _position(events: list[Observation], root: str) -> tuple[str, str]:
             if place["commit"]:
                 branch, commit = place["branch"], place["commit"]
             elif place["branch"] != named and not commit:  # Codex repeats the branch it began on
-                branch = named = place["branch"]
+                named = place["branch"]
+                branch = branch if branch and event["kind"] == "snapshot" else named
         if "branch" in event and work.is_commit(event, root) and not commit:
             branch = event["branch"]
     return branch, commit

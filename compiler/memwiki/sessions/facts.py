@@ -46,6 +46,7 @@ class Exchange(Struct, frozen=True, omit_defaults=True):
     replies_to: str = ""  # the end of the answer before, if the request makes no sense without it
     answer: str = ""
     has_edits: bool = False
+    notes: list[str] = []  # what the agent said between its tool calls
 
 
 class Facts(Struct, frozen=True, kw_only=True):

@@ -129,17 +129,12 @@ def refusals(turns: list[Turn], root: str) -> Iterator[str]:
                 path.rpartition("/")[2] for path in call.get("files", []) if is_edit(call)
             )
             if "refused" in call and call.get("action") in ("plan", "run", "edit"):
-                has_reason = following and following.opening.get("source") == "refusal"
-                reason = (
-                    f": “{shorten(own_words(following.prompt), 200)}”"
-                    if following and has_reason
-                    else "."
-                )
-                # Without a reason it may only have been a pause, as for a plan that was then approved.
-                if has_reason or (
-                    call["action"] == "plan" and heading_of(call.get("text", "")) not in approved
-                ):
-                    yield f"The user refused {_name_of(call, root)}{reason}"
+                refusal = f"The user refused {_name_of(call, root)}"
+                if following and following.opening.get("source") == "refusal":
+                    yield f"{refusal}: “{shorten(own_words(following.prompt), 200)}”"
+                # Without a reason it may only have been a pause, as before a plan's approval.
+                elif call["action"] == "plan" and heading_of(call.get("text", "")) not in approved:
+                    yield f"{refusal}."
             elif (undoing := undoing_in(call)) and (
                 "git revert" in undoing or any(map(undoing.count, edited))
             ):

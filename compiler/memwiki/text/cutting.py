@@ -53,7 +53,7 @@ def passages(markdown: str) -> list[str]:
 
 
 def cut_between_blocks(markdown: str, limit: int, gap: str) -> str:
-    """At most `limit` characters of it, with `gap` wherever blocks were left out.
+    """At most `limit` characters of it, with `gap` where blocks were left out.
 
     The first and the last block come first, because outcomes and caveats stand there.
     """
@@ -61,8 +61,12 @@ def cut_between_blocks(markdown: str, limit: int, gap: str) -> str:
         return markdown
     parts, kept = passages(markdown), set()
     room = limit - len(gap)
-    for at in dict.fromkeys([0, len(parts) - 1, *range(len(parts))]):
-        if (cost := len(parts[at]) + 2) <= room:
+    # A block from the middle would have lost its context, so each run ends at the first misfit.
+    forwards = range(len(parts))
+    for run in (forwards[:1], forwards[-1:], forwards[1:], forwards[-2:0:-1]):
+        for at in run:
+            if (cost := 0 if at in kept else len(parts[at]) + 2) > room:
+                break
             kept.add(at)
             room -= cost
     if 0 not in kept and (start := _start_of_paragraph(parts[0], room)):
