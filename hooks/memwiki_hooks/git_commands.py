@@ -81,7 +81,7 @@ def _message(arguments: list[str], documents: list[str]) -> str:
 def _values(words: list[str], documents: list[str], *options: str) -> str:
     """The texts given to these options, as paragraphs. A file's name gives none."""
     texts = []
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in zip(words, [*words[1:], ""], strict=False):
         option, is_joined, value = word.partition("=")
         if option in options and option.endswith(("F", "file")):
             texts += [_unquoted(other, documents) for other in words if other.startswith("<<@")]

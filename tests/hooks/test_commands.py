@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memwiki_hooks.commands import checks_in, excerpt, without_heredocs
 from memwiki_hooks.git_commands import git_work
@@ -127,6 +129,16 @@ def test_commits_are_read_from_their_receipts():
 )
 def test_a_commit_message_is_read_however_it_is_quoted(command):
     assert work(command)["messages"] == ["Round up\n\nIt's the law."]
+
+
+WORDS = "git commit push -C -c -m -F - --message= cd gh pr create -t $' ' \" \\ <<E E <<@7 && x=1 ~"
+
+
+@given(st.lists(st.sampled_from([*WORDS.split(), "\n", "git commit", "gh pr create"]), max_size=8))
+def test_a_receipt_is_read_whatever_follows_the_commit(words):
+    found = work(" ".join(["git commit\n", *words]), "[main 1a2b3c4] Round up")
+
+    assert found["commits"] == ["1a2b3c4 Round up"]
 
 
 def test_a_commit_or_a_push_that_failed_is_none():

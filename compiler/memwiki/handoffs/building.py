@@ -4,6 +4,7 @@ Each part has several lengths. All start at their shortest, and grow in the orde
 until the room is used up. A part is quoted under a neutral heading unless structure labels it.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from memwiki_hooks.text import counted, size
 
 _GAP = "*[… the rest is on the session's page]*"
 _ESSENTIAL = 100.0
+_ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first),? )?(?:let me|let['’]s|I['’]ll|I will)\b")
 
 
 @dataclass
@@ -143,7 +145,8 @@ def _notes(facts: Facts) -> Iterator[_Part]:
     notes = [note for exchange in current for note in exchange.notes][-40:]
     for at, note in enumerate(notes):
         lead = lead_of(note, 320)
-        if len(split_sentences(lead)) > 1 and len(lead) > 70 and lead[:60] not in facts.last_words:
+        said = [text for text in split_sentences(lead) if not _ANNOUNCEMENT.match(text)]
+        if len(lead := " ".join(said)) > 60 and lead[:60] not in facts.last_words:
             yield _line(Heading.NOTES, 20 + 24 / (1 + (len(notes) - at) / 8), lead)
 
 
