@@ -64,6 +64,7 @@ def test_a_narrow_pass_does_not_hide_a_broad_failure_and_edits_outdate_both(sess
         ("go test ./store", "go test .", 2),
         ("cargo test --all-features", "cargo test", 2),
         ("pytest --maxfail=1 --no-header", "pytest", 1),
+        ("go test ./...", "GIT_CONFIG_GLOBAL=/dev/null go test ./...", 1),
         ("go test ./store -short", "go test ./...", 1),
         ("go test ./store -run TestSave", "go test -race ./...", 1),
         ("pytest tests/test_cache.py::test_evict", "pytest tests/", 1),
@@ -80,6 +81,19 @@ def test_only_a_run_that_includes_a_failed_one_answers_for_it(
 
     assert f"`{passing}` passed" in checks[0]
     assert len(checks) == lines
+
+
+def test_a_failure_that_edits_and_another_run_have_followed_is_not_open(session, handoff):
+    session.prompt("fix the sync job")
+    session.shell("pytest -k week", "1 failed", exit=1)
+    session.edit("sync.py")
+    session.shell("make check")
+    session.stop()
+
+    found = handoff()
+
+    assert "`pytest -k week` failed, before later edits" in found["Checks"]
+    assert "Open" not in found
 
 
 def test_an_interrupted_run_is_no_failure(session, handoff):

@@ -150,7 +150,8 @@ def test_a_receipt_does_not_replace_the_last_substantial_answer(session, handoff
     found = handoff()
 
     assert "“yes” (after “Fixed. Shall I also cache the session" in found["Current task"]
-    assert "cached for a minute" in found["Last answer"]
+    assert found["Last answer"].strip() == "Committed."
+    assert "cached for a minute" in found["Last full answer"]
     assert found["Commits"].strip().splitlines() == ["- `1a2b3c4` Cache lookups", "- Pushed."]
     assert "Open" not in found
 
@@ -243,6 +244,14 @@ def test_a_commit_in_another_repository_is_left_out(session, handoff, tmp_path):
 
     assert "Bump here" in handoff()["Commits"]
     assert "There" not in handoff()["Commits"]
+
+
+def test_a_hash_is_marked_once_a_rebase_may_have_changed_it(session, handoff):
+    session.prompt("bump the version and bring the branch up to date")
+    commit(session, "Bump")
+    session.shell("git rebase origin/main")
+
+    assert "`1a2b3c4` (before a rebase) Bump" in handoff()["Commits"]
 
 
 def test_titles_come_from_the_best_source(session):

@@ -140,3 +140,25 @@ def test_words_typed_during_a_turn_are_quoted(imported):
     )
 
     assert "“use pnpm here”" in handoff
+
+
+def test_a_subagents_transcript_without_its_parent_is_told_but_is_minor(imported, shop):
+    handoff = imported(
+        codex("session_meta", id="s2", parent_thread_id="s1", cwd=str(shop)),
+        *codex_turn("Review the report", "The totals are off by one."),
+    )
+
+    assert sections_of(handoff)["Last answer"].strip() == "The totals are off by one."
+    assert parse_page(handoff).flag("minor")
+
+
+def test_codex_is_followed_to_another_branch(imported, shop):
+    switch = {"command": ["git", "switch", "-c", "faq"], "exit_code": 0, "call_id": "c1"}
+    output = "Switched to a new branch 'faq'"
+    handoff = imported(
+        codex("session_meta", id="s1", cwd=str(shop), git={"branch": "main"}),
+        *codex_turn("Add a list of questions", "Added."),
+        codex("event_msg", type="exec_command_end", aggregated_output=output, **switch),
+    )
+
+    assert parse_page(handoff).text("branch") == "faq"

@@ -56,7 +56,7 @@ def build_sections(facts: Facts, room: int, summary: Mapping[str, list[str]]) ->
 
 
 def _joined(heading: str, parts: list[_Part]) -> str:
-    if heading in (Heading.STATE, Heading.ANSWER, Heading.PLAN, Heading.FILES):
+    if heading in (Heading.STATE, Heading.ANSWER, Heading.FULLER, Heading.PLAN, Heading.FILES):
         return "\n\n".join(part.text for part in parts if part.text)
     lines: list[str] = []
     for task, run in groupby(parts, lambda part: part.task):
@@ -92,7 +92,9 @@ def _open_items(facts: Facts) -> Iterator[str]:
 
 
 def _is_open(facts: Facts, check: Check) -> bool:
-    return check.state == "failed" and check.turn >= facts.task_start
+    """A failure that edits and another run have followed has probably been dealt with."""
+    is_overtaken = check.outdated and not facts.checks[0].outdated
+    return check.state == "failed" and check.turn >= facts.task_start and not is_overtaken
 
 
 def _summary(summary: Mapping[str, list[str]]) -> Iterator[_Part]:
@@ -102,6 +104,7 @@ def _summary(summary: Mapping[str, list[str]]) -> Iterator[_Part]:
 
 def _story(facts: Facts) -> Iterator[_Part]:
     exchanges, answered = facts.exchanges, last_substantial(facts)
+    latest = next((exchange for exchange in reversed(exchanges) if exchange.answer), None)
     committing = sorted({commit.turn for commit in facts.commits})
     for at, exchange in enumerate(exchanges):
         age, is_current = len(exchanges) - 1 - at, exchange.turn >= facts.task_start
@@ -110,33 +113,33 @@ def _story(facts: Facts) -> Iterator[_Part]:
         )
         is_needed = not (at and age) or exchange is answered
         standing = 35 if is_needed else -45 if is_chore and not is_current else 0
-        part = _exchange(
-            replace(exchange, answer="") if exchange is answered else exchange, age, standing
-        )
+        is_quoted = exchange is answered or exchange is latest
+        part = _exchange(replace(exchange, answer="") if is_quoted else exchange, age, standing)
         if not is_current:
             part.heading, part.task = (
                 Heading.EARLIER,
                 sum(turn < exchange.turn for turn in committing),
             )
         yield part
-    if answered:
-        later = sum(exchange.turn > answered.turn for exchange in exchanges)
-        note = (
-            f"*Given before the last {counted(later, 'request').removeprefix('1 ')} above.*\n\n"
-            if later
-            else ""
-        )
-        sizes = [(92, 900), (80, 1600), (68, 2400), (30, 3200), (18, 4400)]
-        yield _Part(
-            Heading.ANSWER,
-            [(worth, partial(_quote, answered.answer, most, note)) for worth, most in sizes],
-        )
+    if answered and latest:
+        later = sum(exchange.turn > latest.turn for exchange in exchanges)
+        requests = counted(later, "request").removeprefix("1 ")
+        note = f"*Given before the last {requests} above.*\n\n" if later else ""
+        yield _answer(Heading.ANSWER, latest.answer, note)
+        if answered is not latest:
+            note = f"*Earlier, to* {as_text(quoted(answered.request, 60))}\n\n"
+            yield _answer(Heading.FULLER, answered.answer, note if answered.request else "")
     if facts.plan:
         is_current = not committing or facts.task_start <= committing[0]
         sizes = [(75, 500), (45 if is_current else 15, 1200), (12, 2500)]
         yield _Part(
             Heading.PLAN, [(worth, partial(_quote, facts.plan, most)) for worth, most in sizes]
         )
+
+
+def _answer(heading: str, answer: str, note: str) -> _Part:
+    sizes = [(92, 900), (80, 1600), (68, 2400), (30, 3200), (18, 4400)]
+    return _Part(heading, [(worth, partial(_quote, answer, most, note)) for worth, most in sizes])
 
 
 def _notes(facts: Facts) -> Iterator[_Part]:
@@ -198,7 +201,8 @@ def _records(facts: Facts) -> Iterator[_Part]:
         yield _line(Heading.COMMITS, 87 / (1 + age / 5), shorten(commit_line(commit), 110))
     if facts.commits:
         pushed = "Pushed." if facts.is_pushed else "No push was seen after the last commit."
-        yield _line(Heading.COMMITS, 86, pushed)
+        total = f"{len(facts.commits)} commits in all. " if len(facts.commits) > 2 else ""
+        yield _line(Heading.COMMITS, 86, total + pushed)
     for request in facts.pull_requests[-4:]:
         yield _line(Heading.COMMITS, 89, f"Pull request {request.url} {request.title}")
     if paths := [file.path for file in facts.files]:

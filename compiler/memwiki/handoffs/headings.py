@@ -16,6 +16,7 @@ class Heading(StrEnum):
 
     CURRENT = "Current task"
     ANSWER = "Last answer"
+    FULLER = "Last full answer"
     PLAN = "Plan"
     DECISIONS = "Decisions"
     REFUSED = "Refused or undone"

@@ -41,7 +41,7 @@ _FALSE_START = re.compile(
     r"(?i)(?:command|directory) not found|no such file|no tests ran|deselected in"
     r"|(?:unrecognized|unknown|unexpected) (?:argument|option|flag)|flag provided but not"
 )
-_STRICTER = re.compile(r"-race|--?(?:timeout|cover|cov|strict|tb)\b")
+_NO_LIMIT = re.compile(r"-race|--?(?:timeout|cover|cov|strict|tb)\b|env$|[A-Z][A-Z_]+=")
 _NARROWING = re.compile(
     r"--?(?:[kmtpn]|r[a-zA-Z]{1,2}|run|lf|ff|test|lib|package|filter|grep|testNamePattern|short"
     r"|maxfail|bail|fail-?fast|exitfirst|deselect|ignore|skip|no-?\w+|color|durations|)(?:=|$)"
@@ -121,7 +121,7 @@ def _folder(call: Observation, root: str) -> str:
 def _scope(words: frozenset[str]) -> frozenset[str]:
     """The words that limit what a run covers. Only for Go is `.` less than everything."""
     everything = ("./...",) if "go" in words else ("./...", ".")
-    return frozenset(word for word in words if word not in everything and not _STRICTER.match(word))
+    return frozenset(word for word in words if word not in everything and not _NO_LIMIT.match(word))
 
 
 def _covers(scope: frozenset[str], words: frozenset[str]) -> bool:

@@ -60,13 +60,13 @@ def digest_turns(events: list[Observation], turns: list[Turn], root: str) -> Dig
     received = (path for event in boundaries for path in event.get("received", []))
     facts = Facts(
         title=titles.title_of(events, plan, pull_requests, commits, fallback, branch),
-        state=_state(last, question, [check for check in checks if check.turn >= task_start]),
+        state=_state(last, question, is_failing=bool(files) and _is_failing(checks, commits)),
         branch=branch,
         commit=commit,
         asked=last.opening["at"],
         updated=max(event["at"] for event in (turns[-1].opening, *turns[-1].events)),
         ended=[event["kind"] for event in boundaries if "subagent" not in event][-1:] == ["end"],
-        minor=not files and _is_throwaway(standing),
+        minor=last.is_delegated or (not files and _is_throwaway(standing)),
         received=list(dict.fromkeys(received)),
         exchanges=exchanges,
         task_start=task_start,
@@ -148,10 +148,17 @@ def _task_start(turns: list[Turn], commits: list[Commit]) -> int:
     return start
 
 
-def _state(last: Turn, question: str, checks: list[Check]) -> State:
+def _is_failing(checks: list[Check], commits: list[Commit]) -> bool:
+    """Not for a failure that edits have followed, or a commit in a later turn."""
+    committed = max((commit.turn for commit in commits), default=0)
+    current = (check for check in checks if check.turn >= committed and not check.outdated)
+    return any(check.state == "failed" for check in current)
+
+
+def _state(last: Turn, question: str, *, is_failing: bool) -> State:
     if last.ending != "reply":
         return _UNANSWERED[last.ending]
-    if any(check.state == "failed" and not check.outdated for check in checks):
+    if is_failing:
         return "failing"
     return "waiting" if question else "done"
 
@@ -189,8 +196,7 @@ def _position(events: list[Observation], root: str) -> tuple[str, str]:
             if place["commit"]:
                 branch, commit = place["branch"], place["commit"]
             elif place["branch"] != named and not commit:  # Codex repeats the branch it began on
-                named = place["branch"]
-                branch = branch if branch and event["kind"] == "snapshot" else named
+                branch = named = place["branch"]
         if "branch" in event and work.is_commit(event, root) and not commit:
             branch = event["branch"]
     return branch, commit

@@ -23,6 +23,7 @@ class Commit(Struct, frozen=True):
     subject: str
     body: str
     turn: int
+    is_rebased: bool = False  # a rebase followed, so its hash may be another now
 
 
 class PullRequest(Struct, frozen=True):

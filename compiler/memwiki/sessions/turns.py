@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memwiki_hooks.observation import Observation, Place
 
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
+_SPEECH = ("prompt", "note", "reply")
 _OF_A_TURN = ("tool", "note", "reply", "interrupt", "error", "report", "compaction", "recap")
 
 
@@ -17,6 +18,7 @@ class Turn:
     number: int = 0
     events: list[Observation] = field(default_factory=list)
     is_taken_back: bool = False
+    is_delegated: bool = False  # a subagent's, whose parent's side is unknown
     # The rest follows from the events, once all are there.
     notes: list[str] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)  # a background task can cause a second one
@@ -51,8 +53,18 @@ def is_edit(event: Observation) -> bool:
     return not all("/.claude/plans/" in path for path in event.get("files", [""]))
 
 
-def split_turns(events: Iterable[Observation]) -> list[Turn]:
+def split_turns(events: list[Observation]) -> list[Turn]:
     """Numbered from 1, with those that the user took back among them."""
+    speakers = [event.get("subagent") for event in events if event["kind"] in _SPEECH]
+    if not (speakers and all(speakers)):
+        return _split(events)
+    own = [event.copy() for event in events if event.get("subagent") in (None, speakers[-1])]
+    for event in own:
+        event.pop("subagent", None)
+    return [replace(turn, is_delegated=True) for turn in _split(own)]
+
+
+def _split(events: Iterable[Observation]) -> list[Turn]:
     turns: list[Turn] = []
     place, has_worked = None, False
     for event in events:

@@ -64,7 +64,8 @@ def _pieces(passage: str) -> list[str]:
 
 
 def commit_line(commit: Commit) -> str:
-    return f"`{commit.hash}` {commit.subject}" if commit.hash else commit.subject
+    name = f"`{commit.hash}` " if commit.hash else ""
+    return f"{name}{'(before a rebase) ' if commit.is_rebased else ''}{commit.subject}"
 
 
 def last_substantial(facts: Facts) -> Exchange | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from memwiki.sessions.facts import Commit, EditedFile, PullRequest
 from memwiki.sessions.requests import heading_of, own_words
 from memwiki.sessions.turns import Turn, is_edit
@@ -14,6 +16,7 @@ from memwiki_hooks.text import one_line
 _SCRATCH = re.compile(r"/\.(?:claude|codex|git)/|\A/(?:private/)?(?:tmp|var/folders)/|\A\.git/")
 _FINISHED = ("completed", "done", "deleted", "cancelled")
 _REVERT = re.compile(r"\bgit revert (?!--)[^\n|;&]*")
+_REBASE = re.compile(r"\bgit (?:rebase(?! --abort)|pull --rebase)\b")
 _RESTORE = re.compile(r"\bgit (?:restore(?! --staged)|checkout(?: HEAD)? --) [^\n|;&]*")
 _TRAILERS = re.compile(r"(?:\n+(?:[A-Z][\w-]+-(?i:by|checkpoint): .*|🤖 Generated with .*))+\s*\Z")
 
@@ -66,9 +69,12 @@ def commits(turns: Iterable[Turn], root: str) -> list[Commit]:
     """Oldest first. An amended commit replaces the one before."""
     made: list[Commit] = []
     for turn in turns:
-        for call in (call for call in turn.calls if is_commit(call, root)):
-            kept = len(made) - ("--amend" in call.get("command", ""))
-            made[max(kept, 0) :] = commits_of(call, turn.number)
+        for call in turn.calls:
+            if is_commit(call, root):
+                kept = len(made) - ("--amend" in call.get("command", ""))
+                made[max(kept, 0) :] = commits_of(call, turn.number)
+            if call.get("ok", True) and _REBASE.search(call.get("command", "")):
+                made = [replace(commit, is_rebased=True) for commit in made]
     return list({commit.subject: commit for commit in made}.values())
 
 

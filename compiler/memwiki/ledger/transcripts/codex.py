@@ -21,6 +21,7 @@ _BOOKKEEPING = frozenset(
     "token_usage_record world_state inter_agent_communication_metadata reasoning".split()
 )
 _BARE_ITEMS = ("message", "function_call", "function_call_output")  # before rows had a payload
+_BRANCH = re.compile(r"(?m)^(?:Switched to (?:a new )?branch '(\S+)'|\[(\S+) [0-9a-f]{7,40}\] )")
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,5})$")
 _STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
@@ -41,6 +42,14 @@ class CodexTranscript(TranscriptFormat):
         return has_payload or row.keys() >= {"id", "timestamp", "instructions"}
 
     def read(self, row: Json) -> Iterator[Observation]:
+        for draft in self._row(row):
+            # Codex names only the branch that it began on. Git's own words tell of later ones.
+            if "git " in draft.get("command", ""):
+                named = _BRANCH.findall(draft.get("output", ""))
+                self.branch = "".join(named[-1]) if named else self.branch
+            yield draft
+
+    def _row(self, row: Json) -> Iterator[Observation]:
         kind, payload = string(row, "type"), mapping(row, "payload")
         if kind == "response_item" or kind in _BARE_ITEMS:
             yield from self._item(payload or row)
