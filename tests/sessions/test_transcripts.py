@@ -145,6 +145,7 @@ def test_words_typed_during_a_turn_are_quoted(imported):
 def test_a_subagents_transcript_without_its_parent_is_told_but_is_minor(imported, shop):
     handoff = imported(
         codex("session_meta", id="s2", parent_thread_id="s1", cwd=str(shop)),
+        codex("event_msg", type="FileChange", id="c1", changes={"a.py": {}}, status="completed"),
         *codex_turn("Review the report", "The totals are off by one."),
     )
 

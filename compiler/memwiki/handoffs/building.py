@@ -4,7 +4,6 @@ Each part has several lengths. All start at their shortest, and grow in the orde
 until the room is used up. A part is quoted under a neutral heading unless structure labels it.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,14 +14,21 @@ from msgspec.structs import replace
 from memwiki.handoffs.headings import Heading, Sections
 from memwiki.sessions.checks import as_line
 from memwiki.sessions.facts import Check, Exchange, Facts
-from memwiki.sessions.wording import STATES, commit_line, end_of, last_substantial, lead_of, quoted
-from memwiki.text.cutting import cut_between_blocks, shorten, split_sentences
+from memwiki.sessions.wording import (
+    STATES,
+    commit_line,
+    end_of,
+    finding_in,
+    last_substantial,
+    lead_of,
+    quoted,
+)
+from memwiki.text.cutting import cut_between_blocks, shorten
 from memwiki.text.markup import as_body, as_text, code
 from memwiki_hooks.text import counted, size
 
 _GAP = "*[… the rest is on the session's page]*"
 _ESSENTIAL = 100.0
-_ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first),? )?(?:let me|let['’]s|I['’]ll|I will)\b")
 
 
 @dataclass
@@ -147,10 +153,8 @@ def _notes(facts: Facts) -> Iterator[_Part]:
     current = (exchange for exchange in facts.exchanges if exchange.turn >= facts.task_start)
     notes = [note for exchange in current for note in exchange.notes][-40:]
     for at, note in enumerate(notes):
-        lead = lead_of(note, 320)
-        said = [text for text in split_sentences(lead) if not _ANNOUNCEMENT.match(text)]
-        if len(lead := " ".join(said)) > 60 and lead[:60] not in facts.last_words:
-            yield _line(Heading.NOTES, 20 + 24 / (1 + (len(notes) - at) / 8), lead)
+        if len(finding := finding_in(note, 320)) > 60 and finding[:60] not in facts.last_words:
+            yield _line(Heading.NOTES, 20 + 24 / (1 + (len(notes) - at) / 8), finding)
 
 
 def _exchange(exchange: Exchange, age: int, standing: float) -> _Part:

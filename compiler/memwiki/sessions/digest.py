@@ -209,12 +209,15 @@ def _is_throwaway(turns: list[Turn]) -> bool:
         return False
     if len(turns) == 1 and "headless" in turns[0].opening and len(calls) < 8:
         return True
-    is_answered = all(turn.ending == "reply" or turn.prompt.endswith("?") for turn in turns[:1])
+    # A task that broke off as it began is what the next agent is opened for.
+    first = turns[0]
+    has_broken_off = first.ending == "error" or (first.ending != "reply" and bool(calls))
     said = sum(len(turn.answer) for turn in turns)
     is_brief = all(len(turn.prompt) <= 200 for turn in turns) and said < 1200
     is_question = len(turns) == 1 and not calls and turns[0].prompt.endswith("?")
     only_looks = len(calls) < 8 and all(map(_only_looks, calls))
-    return is_answered and (is_question or (is_brief and only_looks))
+    is_task = has_broken_off and not first.prompt.endswith("?")
+    return not is_task and (is_question or (is_brief and only_looks))
 
 
 def _only_looks(call: Observation) -> bool:

@@ -11,7 +11,14 @@ from memwiki.sessions.digest import Digest
 from memwiki.sessions.facts import Facts
 from memwiki.sessions.requests import parts_of
 from memwiki.sessions.turns import Turn, is_edit
-from memwiki.sessions.wording import STATES, commit_line, last_substantial, lead_of, quoted
+from memwiki.sessions.wording import (
+    STATES,
+    commit_line,
+    finding_in,
+    last_substantial,
+    lead_of,
+    quoted,
+)
 from memwiki.text.cutting import cut_between_blocks, shorten, whole_sentences
 from memwiki.text.markup import as_body, as_quote, as_text, code, fenced
 from memwiki.text.prose import sentences
@@ -201,9 +208,10 @@ def _step(event: Observation, failure: str, root: str) -> str:
         command = " && ".join(event.get("checks", [])) or event["command"]
         ran = f"Ran {code(shorten(one_line(command.replace(f'{root}/', '')), 160))}"
         return as_text(f"{ran}: {_verdict(event, failure)}".rstrip(": ") + ("" if failure else "."))
+    if event["kind"] == "note":
+        finding = finding_in(event.get("text", ""), 600)
+        return as_text(finding) if len(finding) > 20 else ""
     said = whole_sentences(sentences(event.get("text", "")), 600)
-    if event["kind"] == "note":  # one that ends in a colon only announces the next call
-        return as_text(said) if len(said) > 80 and not said.endswith(":") else ""
     return f"*{_LABELS[event.get('action') or event['kind']]}:* {as_text(said)}" if said else ""
 
 

@@ -16,6 +16,7 @@ STATES: dict[State, str] = {
     "unfinished": "Interrupted or still running: the last turn has no answer.",
 }
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}[^*.!:]\*\*")
+_ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first),? )?(?:let me|let['’]s|I['’]ll|I will)\b")
 _RECEIPT_CHARACTERS = 300
 
 
@@ -48,6 +49,12 @@ def end_of(answer: str, limit: int) -> str:
     while count and len(" ".join(pieces[-count:])) > limit:
         count -= 1
     return " ".join(pieces[-count:]) if count else ""
+
+
+def finding_in(note: str, limit: int) -> str:
+    """The start of what the agent said between calls, less its announcing the next one."""
+    said = split_sentences(lead_of(note, limit))
+    return " ".join(sentence for sentence in said if not _ANNOUNCEMENT.match(sentence))
 
 
 def _pieces(passage: str) -> list[str]:
