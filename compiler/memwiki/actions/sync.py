@@ -5,9 +5,9 @@ from memwiki.core.home import Home
 from memwiki.pipeline import refresh
 from memwiki.pipeline.stages import Pass, run
 from memwiki.sync.protocol.replica import Replica
+from memwiki.sync.protocol.replica.loss_log import Event
 from memwiki.sync.report import SyncReport
 from memwiki.sync.stores.store import Progress
-from memwiki.sync.worktree.losses import Event, Losses
 from memwiki.sync.worktree.missing import Decision
 from memwiki.upkeep.purging import unscrubbed
 from memwiki_hooks.compiler import compile_soon
@@ -30,4 +30,4 @@ def sync_now(
 
 def undoable_losses(home: Home) -> list[Event]:
     with Replica.scratch_copy(home) as replica:
-        return Losses(home, replica).events()
+        return replica.loss_log.events()

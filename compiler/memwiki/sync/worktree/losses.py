@@ -3,24 +3,12 @@
 from collections.abc import Iterator
 
 from memwiki.core.errors import MemwikiError
-from memwiki.core.home import Home
 from memwiki.sync.merge.contents import merge
 from memwiki.sync.protocol.format import Version, hash_of, random_id
 from memwiki.sync.protocol.replica import Replica
-from memwiki.sync.protocol.replica.loss_log import Event
 from memwiki.sync.report import SyncReport
 
 LARGEST = 0  # in place of an event's number
-
-
-class Losses:
-    """What `memwiki sync --losses` lists."""
-
-    def __init__(self, home: Home, replica: Replica) -> None:
-        self._replica = replica
-
-    def events(self) -> list[Event]:
-        return self._replica.loss_log.events()
 
 
 def undo_loss(replica: Replica, number: int, report: SyncReport) -> None:
