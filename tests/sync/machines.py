@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import sqlite3
+import subprocess
 import time
 import zlib
 from contextlib import closing
@@ -11,7 +12,9 @@ from memwiki.core.home import Home
 from memwiki.core.locks import INGEST, holding
 from memwiki.core.settings import SyncConfig
 from memwiki.sync.exchange import exchange
+from memwiki.upkeep import purging
 from memwiki.wiki import layout, purges
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.purges import erasing
 
 SCOPE = "projects/shop-1a2b3c4d"
@@ -31,7 +34,16 @@ class Machine:
         self.store = store
 
     def sync(self, after_pull=None, **options):
-        return exchange(self.home, self.config, after_pull, **{"store": self.store, **options})
+        report = exchange(self.home, self.config, after_pull, **{"store": self.store, **options})
+        self.finish_purges()
+        return report
+
+    def finish_purges(self):
+        """As the pipeline does after a sync: until then, git keeps what the sync overwrote."""
+        has_history = (self.home.wiki / ".git").exists()
+        if has_history and (unfinished := purging.unscrubbed(self.home)).all:
+            with Catalog.open(self.home) as catalog:
+                purging.scrub(catalog, unfinished)
 
     def write(self, path, content):
         file = self.home.wiki / path
@@ -75,13 +87,16 @@ class Machine:
         return Machine(root, self.config, self.store)
 
     def every_byte(self):
-        """Names and contents of the whole data folder, with the replica's contents inflated."""
+        """Names and contents of the whole data folder, with the replica and git inflated."""
         files = [path for path in self.home.root.rglob("*") if path.is_file()]
         parts = [bytes(path.relative_to(self.home.root)) + path.read_bytes() for path in files]
         with closing(sqlite3.connect(self.home.state / "sync.sqlite")) as replica:
             parts += [
                 zlib.decompress(it) for (it,) in replica.execute("SELECT deflated FROM contents")
             ]
+        if (history := self.home.wiki / ".git").exists():
+            every_object = ["cat-file", "--batch-all-objects", "--batch"]
+            parts.append(subprocess.check_output(["git", "--git-dir", history, *every_object]))
         return b"\n".join(parts)
 
 
