@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from memwiki.core.home import Home
 from tests.support.sessions import repository
 
 pytest_plugins = ["tests.support.s3"]
+
+# A script's background job ignores SIGINT, and so would the processes that tests interrupt.
+# A signal with a handler is reset to its default in each child.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
@@ -45,6 +51,12 @@ def scratch_environment(tmp_path, monkeypatch):
     for name, value in scratch.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(user_home)
+
+
+@pytest.fixture
+def patient_start(monkeypatch):
+    """A starting session waits for its catch-up, however busy the machine is."""
+    monkeypatch.setattr("memwiki_hooks.briefing.start.CATCH_UP_SECONDS", 60)
 
 
 @pytest.fixture

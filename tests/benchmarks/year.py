@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from memwiki.core.config import MachineConfig
+from memwiki.core.settings import MachineConfig
 from memwiki.install.launcher import hook_command, write_launcher
 from memwiki.pipeline.ingest import Ingester, Tally
 from memwiki_hooks import spool

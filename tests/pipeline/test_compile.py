@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_a_wiki_that_cannot_be_written_loses_nothing_and_is_reported(shop, home)
     (obstacle := home.wiki / "projects").write_text("a file where a folder belongs")
 
     assert "Check the path" in refusal("compile", "--no-site")
-    assert "Last error: compile" in invoke("doctor", folder=shop).output
+    assert re.search("Last error: pages.*Not a directory", invoke("doctor", folder=shop).output)
     assert "memwiki warning" in Session(shop).start()
 
     obstacle.unlink()
