@@ -3,9 +3,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.sessions import repository
+from memwiki.wiki import layout
+from tests.support.sessions import files_below, repository
 
 RELEASED = Path(__file__).with_name("format-1")
+
+
+def source_files(wiki):
+    files = files_below(wiki)
+    return {
+        path: files[path] for path in files if layout.belongs(path) and not layout.is_derived(path)
+    }
 
 
 @pytest.fixture

@@ -1,15 +1,7 @@
 """What a released version stored opens whole. Never regenerate these fixtures: add new ones."""
 
-from memwiki.wiki import layout
-from tests.release.conftest import RELEASED
-from tests.support.sessions import Session, ask, compile_, files_below, pages, run
-
-
-def source_files(wiki):
-    files = files_below(wiki)
-    return {
-        path: files[path] for path in files if layout.belongs(path) and not layout.is_derived(path)
-    }
+from tests.release.conftest import RELEASED, source_files
+from tests.support.sessions import Session, ask, compile_, pages, run
 
 
 def assert_remembers_everything():

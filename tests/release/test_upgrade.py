@@ -1,0 +1,130 @@
+"""A machine that still runs the first release and one that runs this code share a bucket."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from memwiki.core.home import Home
+from memwiki.sync.stores.folder import FolderStore
+from tests.release.conftest import source_files
+from tests.support.sessions import Session, ask, files_below, repository, run
+from tests.support.tools import REPOSITORY
+from tests.sync.machines import Machine, every_byte_in
+
+RELEASE = "704a027"
+PACKAGE_FOLDERS = ("compiler", "hooks", "site")
+
+
+class CurrentMachine(Machine):
+    """Runs the code under test, in this process."""
+
+    def __init__(self, name, folder, home):
+        super().__init__(home.root)
+        self.name = name
+        self.clone = repository(folder / name, "https://example.org/team/shop")
+
+    def run(self, *arguments):
+        return run(*arguments, folder=self.clone)
+
+    def work(self, prompt):
+        Session(self.clone).work(prompt)
+
+    def write_page(self, path, body):
+        self.run("write-page", "--path", path, "--body", body)
+
+    def page_file(self, path):
+        (project,) = self.home.wiki.glob("projects/*")
+        return project / path
+
+
+class ReleasedMachine(CurrentMachine):
+    """Runs the release's source, in subprocesses."""
+
+    def __init__(self, name, folder, source):
+        super().__init__(name, folder, Home(folder / f"{name}-home"))
+        self._environment = os.environ | {
+            "MEMWIKI_HOME": str(self.home),
+            "PYTHONPATH": os.pathsep.join(str(source / name) for name in PACKAGE_FOLDERS),
+        }
+        found = self._python("-c", "import memwiki, memwiki_hooks; print(memwiki, memwiki_hooks)")
+        assert found.count(str(source)) == 2
+
+    def _python(self, *arguments, stdin=""):
+        options = {"cwd": self.clone, "env": self._environment, "capture_output": True}
+        done = subprocess.run(
+            [sys.executable, *arguments], input=stdin, text=True, check=False, **options
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def run(self, *arguments):
+        return self._python("-m", "memwiki", *arguments)
+
+    def work(self, prompt):
+        """Sends no start: its hook would run the installed compiler, ignoring PYTHONPATH."""
+
+        def send(event, **fields):
+            payload = json.dumps({"session_id": "released", "cwd": str(self.clone), **fields})
+            hook = "from memwiki_hooks.main import main; main()"
+            self._python("-c", hook, "claude-code", event, stdin=payload)
+
+        session = Session(self.clone)
+        session.send = send
+        session.work(prompt)
+
+
+@pytest.fixture
+def released_source(tmp_path):
+    git = ["git", "-C", REPOSITORY, "-c", f"safe.directory={REPOSITORY}"]
+    command = [*git, "archive", RELEASE, *PACKAGE_FOLDERS]
+    archive = subprocess.run(command, capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip(f"commit {RELEASE} is not in this checkout; `git fetch --unshallow` gets it")
+    (source := tmp_path / "released-source").mkdir()
+    subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
+    return source
+
+
+def test_work_edits_deletions_and_purges_pass_both_ways(
+    released_source, home, tmp_path, monkeypatch
+):
+    (bucket := tmp_path / "bucket").mkdir()
+    monkeypatch.setenv("MEMWIKI_REMOTE", bucket.as_uri())
+    old = ReleasedMachine("old", tmp_path, released_source)
+    new = CurrentMachine("new", tmp_path, home)
+    pairs = [(old, new), (new, old)]
+    prompts = {old: "Port the CSV exporter to streaming writes", new: "Add a dark theme"}
+
+    for machine in (new, old):
+        machine.work(prompts[machine])
+        machine.write_page(f"rules/{machine.name}.md", f"# Keep the {machine.name} tests green")
+        machine.page_file("notes").mkdir()
+        for fate in ("deleted", "purged"):
+            note = machine.page_file(f"notes/{machine.name}-{fate}.md")
+            note.write_text(f"# A note\n\nMARKER-{fate} of {machine.name}\n")
+        machine.run("compile", "--no-site")  # which also syncs
+    new.run("sync")
+
+    for here, there in pairs:
+        briefing = here.run("briefing")
+        assert prompts[there] in briefing
+        assert f"Keep the {there.name} tests green" in briefing
+        assert f"MARKER-purged of {there.name}".encode() in here.every_byte()
+
+    for here, there in pairs:
+        here.write_page(f"rules/{there.name}.md", f"# Edited on {here.name}")
+        here.run("delete-page", "--path", f"notes/{there.name}-deleted.md")
+        here.run("purge", "--path", f"notes/{there.name}-purged.md", "--confirm")
+    for machine in (new, old, new):
+        machine.run("sync")
+
+    for here, there in pairs:
+        assert f"Edited on {there.name}" in here.page_file(f"rules/{here.name}.md").read_text()
+        assert files_below(here.page_file("notes")) == {}
+        assert b"MARKER-purged" not in here.every_byte()
+    assert b"MARKER-purged" not in every_byte_in(FolderStore(bucket))
+    assert source_files(old.home.wiki) == source_files(new.home.wiki)
+    assert ask("status")["problems"] == json.loads(old.run("status", "--json"))["problems"] == []
