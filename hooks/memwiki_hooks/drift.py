@@ -22,7 +22,10 @@ def seen_token(path: str, checksum: str) -> str:
 
 
 def drift_notes(offer: Offer, place: Place) -> list[str]:
-    """Git is asked only when something differs, which is seldom at a quick change of agents."""
+    """Sentences on how the branch, commit and files differ from what the handoff's author saw.
+
+    Git is run only when something differs, which is seldom at a quick change of agents.
+    """
     root, commit = place["root"], offer["commit"]
     differing = {
         path: checksum

@@ -147,7 +147,7 @@ def _brief_and_record(
 
 
 def _record(home: str, observation: Observation) -> str:
-    """Returns a warning if the event could not be stored. The briefing is still worth giving."""
+    """Spool the observation. Returns a warning if that failed, and otherwise an empty string."""
     try:
         spool.drop(home, observation)
     except OSError as error:

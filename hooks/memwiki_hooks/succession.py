@@ -18,7 +18,7 @@ _SWITCH_SECONDS = 10
 
 
 def note_boundary(home: str, event: Observation) -> None:
-    """Call it for each start and end of a session."""
+    """Record a session's start or end, to tell later which session replaced which."""
     try:  # noqa: SIM105
         _note(home, event)
     except OSError:

@@ -50,21 +50,21 @@ def claim(path: str) -> bool:
         if is_claimed(path):
             return False
         file.truncate(0)
-        file.write(f"{os.getpid()} {_birth(str(os.getpid()))}")
+        file.write(f"{os.getpid()} {_start_time(str(os.getpid()))}")
     return True
 
 
 def is_claimed(path: str) -> bool:
     try:
         with open(path) as file:
-            process, _, birth = file.read().partition(" ")
+            process, _, started = file.read().partition(" ")
     except (OSError, ValueError):
         return False
-    return process.isdecimal() and birth == _birth(process) != ""
+    return process.isdecimal() and started == _start_time(process) != ""
 
 
-def _birth(process: str) -> str:
-    """Tells a process from a later one with its id. Empty once it has ended."""
+def _start_time(process: str) -> str:
+    """When a process started, which tells it from a later one with its id. Empty if it ended."""
     if sys.platform == "linux":
         try:
             with open(f"/proc/{process}/stat", "rb") as file:

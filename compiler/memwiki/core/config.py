@@ -49,7 +49,10 @@ class Fault(NamedTuple):
 
 
 def load_config(home: Home, *, needs: str = "") -> Config:
-    """For a command. It warns of an unknown key, unless that is in the section which it `needs`."""
+    """Load the settings for a command, and raise on a mistake.
+
+    An unknown key is only warned of, unless it is in the section that the command `needs`.
+    """
     config, faults = _read(home)
     for fault in faults:
         is_needed = bool(needs) and fault.section == needs
@@ -60,7 +63,7 @@ def load_config(home: Home, *, needs: str = "") -> Config:
 
 
 def tolerant_config(home: Home) -> Config:
-    """For work that no mistake may stop. The next session start is told of it."""
+    """Load the settings without raising. The next session start is told of a mistake."""
     config, faults = _read(home)
     for fault in faults[:1]:
         health.report(str(home), "settings", _message(home, fault))
@@ -81,7 +84,7 @@ def save_settings(home: Home, section: str, values: dict[str, Any]) -> None:
 
 
 def keep_routes(home: Home, *, replace_sync: bool) -> None:
-    """Take this shell's variables for the way to the model, and to a remote that has none yet."""
+    """Store this shell's variables as the route to the model, and to a remote that has none."""
     config, _ = _read(home, overrides=False)
     if config.sync.remote:
         route = Route.find(home, "sync", _sync_setting(config.sync), afresh=replace_sync)
@@ -113,7 +116,7 @@ def _read(home: Home, *, overrides: bool = True) -> tuple[Config, list[Fault]]:
 
 
 def _routed_sync(home: Home, stored: SyncConfig) -> SyncConfig:
-    """MEMWIKI_REMOTE comes with the variables beside it. A stored remote has a route of its own."""
+    """Apply the environment to MEMWIKI_REMOTE, and the stored route to a stored remote."""
     route = None
     if "MEMWIKI_REMOTE" not in os.environ and stored.remote:
         route = Route.find(home, "sync", _sync_setting(stored))
@@ -181,7 +184,7 @@ def _overlay(default: Any, given: Any, name: str, faults: list[Fault]) -> Any:
 
 
 def _unknown(name: str) -> Fault:
-    """Look for what was meant in the key's own section first: it may also be misplaced."""
+    """The fault for an unknown key, with a suggestion from its own section or else any other."""
     from difflib import get_close_matches
 
     section, _, key = name.rpartition(".")

@@ -31,7 +31,7 @@ def database(path: Path, schema: str) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """Excludes other writers from the start, so that what is read inside stays true."""
+    """Take the write lock at once, so that what is read in the transaction stays true."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield

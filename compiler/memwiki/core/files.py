@@ -50,7 +50,7 @@ def write_record(path: Path, value: object) -> bool:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    """Differs once the file has been changed or replaced."""
+    """A number that changes when the file is changed or replaced."""
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
 
 
@@ -61,7 +61,7 @@ def make_durable(paths: Iterable[Path]) -> None:
 
 
 def for_each_file(action: Callable[[T], object], files: Sequence[T]) -> None:
-    """A disk flushes or frees many files at once in little more time than one."""
+    """Apply `action` to each file in threads, which makes flushing or deleting many quicker."""
 
     def work(share: Sequence[T]) -> None:
         for file in share:

@@ -41,7 +41,7 @@ def holding(home: Home, name: str, timeout: float = float("inf")) -> Iterator[No
 
 
 def run_or_delegate(home: Home, name: str, work: Callable[[], object]) -> None:
-    """Do `work` under a lock, or leave word for its holder to do it once more. Never waits."""
+    """Do `work` under a lock or, if it is taken, ask its holder to repeat its own. Never waits."""
     path = lock_path(str(home), name)
     wanted = Path(f"{path}.wanted")
     wanted.touch()

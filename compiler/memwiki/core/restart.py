@@ -27,7 +27,10 @@ class Staleness:
         return _code_stamps() != self._code
 
     def reason_to_restart(self) -> str:
-        """Call it again and again: an upgrade counts once its files rest and it can be started."""
+        """Why the process should restart, or an empty string. Meant to be polled.
+
+        An upgrade counts once its files are unchanged between two calls and the new code starts.
+        """
         before, self._last_seen = self._last_seen, _code_stamps()
         if self._last_seen == self._code:
             return "config.toml has changed" if self.have_settings_changed() else ""
@@ -44,7 +47,7 @@ def own_command() -> list[str]:
 
 
 def restart(arguments: Sequence[str] = ()) -> None:
-    """Become a new run of the same command. Its locks and sockets close, and its id stays."""
+    """Replace this process by a new run of its command, with the same id but no locks held."""
     system.become([*own_command(), *arguments], dict(os.environ))
 
 

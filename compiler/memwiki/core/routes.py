@@ -58,7 +58,7 @@ class Route:
 
     @classmethod
     def as_inherited(cls, home: Home, service: str) -> Self:
-        """For a service that the environment itself names. Nothing is kept of it."""
+        """The route to a service that the environment itself names. It is never stored."""
         inherited = _inherited(service)
         return cls(home, service, [], inherited, {}, inherited)
 
@@ -110,7 +110,7 @@ class Route:
             files.write_json(path, stored)
 
     def note_reached(self) -> None:
-        """Keep the first route that worked, and later a person's new keys or proxy for it."""
+        """Store this route if it is the first that worked, or a person's new keys or proxy."""
         is_exception = is_unattended() or (self.is_proven and self.detours)
         if self.setting and not self.is_overridden and (self.kept is None or not is_exception):
             with suppress(OSError):  # reading must work on a read-only disk

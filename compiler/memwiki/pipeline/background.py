@@ -23,7 +23,7 @@ _MODEL_SECONDS = 60
 
 
 def main(arguments: list[str], time_limit: float = TIME_LIMIT_SECONDS) -> None:
-    _end_after(time_limit)
+    _kill_self_after(time_limit)
     os.set_inheritable(system.INHERITED_DESCRIPTOR, False)
     home = Home.installed()
     lock: int | None = system.INHERITED_DESCRIPTOR
@@ -35,8 +35,8 @@ def main(arguments: list[str], time_limit: float = TIME_LIMIT_SECONDS) -> None:
         run(Pass(home, model_seconds=_MODEL_SECONDS), SYNC, SITE, LLM, VECTORS, wait=False)
 
 
-def _end_after(seconds: float) -> threading.Timer:
-    """Ends our children too. Every write is atomic, and the next compile carries on."""
+def _kill_self_after(seconds: float) -> threading.Timer:
+    """Kill this process and its children. Writes are atomic, so the next compile carries on."""
     timer = threading.Timer(seconds, system.kill_group, [os.getpid()])
     timer.daemon = True
     timer.start()
@@ -49,7 +49,7 @@ def _answer_start(home: Home, folder: str) -> None:
         place = Sanitizer(Settings(str(home))).stored_place(folder)
         job = Pass(home, place=place)
         run(job, INGEST).raise_first_error()
-        limit = _end_after(_FETCH_LIMIT_SECONDS)
+        limit = _kill_self_after(_FETCH_LIMIT_SECONDS)
         fetched = run(job, FETCH)
         limit.cancel()
         fetched.raise_first_error()
@@ -62,7 +62,7 @@ def _take_lock(home: Home) -> int | None:
 
 
 def _drain(home: Home, lock: int | None) -> None:
-    """A hook that found the lock taken started nothing, so look again after letting go."""
+    """Take in the spool, and check it again after unlocking: a hook may have met the lock."""
     job = Pass(home)
     while lock is not None:
         tried = set(spool.pending(str(home)))

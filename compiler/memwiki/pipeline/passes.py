@@ -37,7 +37,7 @@ class Outcome:
 
 @dataclass
 class Pass:
-    """Use one from a single thread. A watcher keeps its passes, and with them their caches."""
+    """The options and caches of a run of the stages. Not thread-safe; a watcher reuses it."""
 
     home: Home
     site: bool = True

@@ -82,14 +82,14 @@ class Watcher(events.FileSystemEventHandler):
                 if reason := self._reason_to_restart():
                     return reason
                 self._keep_observing()
-                self._look_around()
+                self._poll_for_unannounced_changes()
                 if not self._edited.empty() or spool.pending(str(self.home)):
                     self._compile()
                 self._wake.wait(SPOOL_SECONDS)
         return ""
 
     def _reason_to_restart(self) -> str:
-        """Looking at all the code is too slow to do before each turn."""
+        """Check for an upgrade only at intervals: it is too slow to do before each turn."""
         if time.monotonic() < self._next_look and not self._staleness.have_settings_changed():
             return ""
         self._next_look = time.monotonic() + SPOOL_SECONDS
@@ -109,7 +109,7 @@ class Watcher(events.FileSystemEventHandler):
             elif spool.kind_of(name) in spool.CHECKPOINTS:
                 self._wake.set()
 
-    def _look_around(self) -> None:
+    def _poll_for_unannounced_changes(self) -> None:
         """Notice what no event tells of: a deleted lock or site, or a fault to show."""
         with suppress(OSError):
             system.try_lock(
@@ -154,7 +154,7 @@ class Watcher(events.FileSystemEventHandler):
         return not self.stopping.is_set()
 
     def _run(self, job: Pass, *lanes: str) -> Outcome:
-        """A failure is said once, and tried again at the next wake-up."""
+        """Run these lanes, and print each failure once. The next wake-up tries again."""
         try:
             done = stages.run(job, *lanes)
         except Exception as error:  # not even a lock could be taken
@@ -192,7 +192,7 @@ class Watcher(events.FileSystemEventHandler):
             self.stop()
 
     def _keep_observing(self) -> None:
-        """A watch ends with its folder, so one that has been replaced needs a new watch."""
+        """Watch the wiki and the spool anew if a folder was replaced, which ends its watch."""
         # Linux would watch a link instead of its folder, and macOS reports resolved paths.
         wiki = Path(os.path.realpath(self.home.wiki))
         present = {}

@@ -19,7 +19,7 @@ _ABBREVIATIONS = frozenset(("e.g", "i.e", "z.b", "d.h", "ok", "utc"))
 
 
 def entities(text: str) -> list[str]:
-    """In lower case. A path also gives its last part, by which people ask for it."""
+    """The names in a text, in lower case. A path also gives its last part."""
     chunks = text.split()
     odd = {*filterfalse(str.isalpha, chunks), *filterfalse(str.islower, chunks)}
     words = {word.strip(_PUNCTUATION) for word in odd}

@@ -16,12 +16,12 @@ def box_of(task: re.Match[str]) -> str:
 
 
 def table_cells(row: str) -> list[str]:
-    """As the writer meant them: a bar in a code span or a wikilink ends no cell."""
+    """Split a table row into cells. A bar in a code span or a wikilink ends no cell."""
     row = row.strip().removeprefix("|")
     cells = (found[1] for found in _CELL.finditer(row) if found[0])
     return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
 def table_row(cells: Iterable[str]) -> str:
-    """To a parser, a bare bar ends a cell even inside a code span."""
+    """Join cells into a row, escaping bars: a parser ends a cell at one even in a code span."""
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"

@@ -36,11 +36,15 @@ def as_text(text: str, *, keep_emphasis: bool = False) -> str:
     """One line. A word that Markdown would act on is set as code, which needs no backslashes."""
     line = _without_marks(one_line(text))
     line = _with_emphasis(line) if keep_emphasis else _literal(line)
-    return _BLOCK_START.sub(lambda it: f"{it[0]}\\" if it[0].isdigit() else f"\\{it[0]}", line)
+    return _BLOCK_START.sub(_escape_block_start, line)
+
+
+def _escape_block_start(start: re.Match[str]) -> str:
+    return f"{start[0]}\\" if start[0].isdigit() else f"\\{start[0]}"
 
 
 def as_label(text: str) -> str:
-    """For the text of a link."""
+    """Escape text for use as a link's label."""
     inline = as_text("x " + text.replace("[", "(").replace("]", ")"))  # where no block can start
     return inline[2:]
 

@@ -23,7 +23,9 @@ def spans(text: str) -> Iterator[Span]:
     for index, heading in enumerate(headings):
         level = len(heading["level"])
         following = (headings[at] for at in range(index + 1, len(headings)))
-        end = next((it.start() for it in following if len(it["level"]) <= level), len(text))
+        end = next(
+            (later.start() for later in following if len(later["level"]) <= level), len(text)
+        )
         title = heading["title"].strip()
         title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
         yield Span(title, level, heading.start(), heading.end(), end)

@@ -15,24 +15,24 @@ _STEP_SECONDS = 1e-5
 def corrected_times(catalog: Catalog, scopes: list[str], kind: str) -> dict[str, float]:
     """The time to go by for each page whose date is in the future, or was when another came.
 
-    It counts as just newer than the believable pages that were catalogued before it.
+    It counts as just newer than the plausibly dated pages that were catalogued before it.
     """
     now = time.time()
-    latest_believable = now + CLOCK_SLACK_SECONDS
-    doubted = catalog.arrivals_dated_after(scopes, kind, latest_believable)
-    if not doubted:
+    latest_plausible = now + CLOCK_SLACK_SECONDS
+    future_dated = catalog.arrivals_dated_after(scopes, kind, latest_plausible)
+    if not future_dated:
         return {}
-    believed = [
+    plausible = [
         (arrival, updated)
         for arrival, updated, path in catalog.arrivals_before(
-            scopes, kind, latest_believable, _MOST_COMPARED
+            scopes, kind, latest_plausible, _MOST_COMPARED
         )
-        if (arrival, updated, path) not in doubted and not layout.is_derived(path)
+        if (arrival, updated, path) not in future_dated and not layout.is_derived(path)
     ]
-    before_all = min([now, *(updated for _, updated in believed)]) - 1
+    before_all = min([now, *(updated for _, updated in plausible)]) - 1
     times = {}
-    for rank, (arrival, _, path) in enumerate(sorted(doubted), 1):
-        earlier = (updated for arrived, updated in believed if arrived < arrival)
+    for rank, (arrival, _, path) in enumerate(sorted(future_dated), 1):
+        earlier = (updated for arrived, updated in plausible if arrived < arrival)
         times[path] = max(earlier, default=before_all) + rank * _STEP_SECONDS
     return times
 

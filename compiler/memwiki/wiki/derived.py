@@ -107,7 +107,7 @@ def note_overdue(catalog: Catalog, paths: list[str]) -> None:
 
 
 def _rescue_edits(catalog: Catalog, path: str) -> list[str]:
-    """Someone who wrote into a derived page finds their version among the notes."""
+    """Save a hand-edited derived page among the notes before it is rebuilt."""
     try:
         content = (catalog.home.wiki / path).read_bytes()
     except FileNotFoundError:

@@ -77,7 +77,7 @@ def entry_of(path: str, page: Page, modified: float) -> Entry:
         scope=layout.split(path)[0],
         kind=kind,
         title=clean(page.title(path))[:LONGEST_SUMMARY],
-        summary=text("summary") or _opening(_telling_part(kind, page)),
+        summary=text("summary") or _opening(_summary_source(kind, page)),
         version=page.version,
         size=len(page.body),
         started=parse_time(page.text("started")) or updated,
@@ -96,13 +96,13 @@ def entry_of(path: str, page: Page, modified: float) -> Entry:
     )
 
 
-def _telling_part(kind: str, page: Page) -> str:
-    """The compiler's own pages open with a byline, which every list shows anyway."""
+def _summary_source(kind: str, page: Page) -> str:
+    """The text to take a summary from: for a generated page, that after its byline."""
     if kind not in ("handoff", "session") or not page.is_generated:
         return page.body
-    telling = ("Where things stand", "Next steps", "Current request", "Goal")
+    headings = ("Where things stand", "Next steps", "Current request", "Goal")
     text = current_text(page)
-    sections = excerpt(text, telling) if kind == "handoff" else {}
+    sections = excerpt(text, headings) if kind == "handoff" else {}
     return next(iter(sections.values()), "") or text.partition("\n## ")[2].partition("\n")[2]
 
 

@@ -66,7 +66,7 @@ def generated_text(
 def write_generated(
     path: Path, values: Mapping[str, Value | None], content: str, source: str, *, keep: bool = False
 ) -> bool:
-    """The caller makes a new page durable. Until then there is nothing in it to lose."""
+    """Write a generated page, and return whether it changed. The caller flushes a new one."""
     existing = read_page(path) if path.exists() else None
     text = generated_text(values, content, source, existing, keep=keep)
     # Comparing what was read leaves a page alone that an editor merely saved in its own way.

@@ -38,7 +38,7 @@ def links_in(source: str, body: str) -> list[Link]:
 
 
 def wikilink(written: str) -> Link | None:
-    """None for a heading of the same page, or a file that is no page."""
+    """Parse a wikilink's target. None for a heading of this page, or a file that is no page."""
     if IMAGE.search(written) or _OTHER_ATTACHMENT.search(written):
         return None
     name = slug(written.strip().removesuffix(".md").rpartition("/")[2])
@@ -46,7 +46,7 @@ def wikilink(written: str) -> Link | None:
 
 
 def markdown_link(source: str, written: str) -> Link | None:
-    """None for an address, an anchor, or a file that is no page."""
+    """Parse a Markdown link's target. None for a URL, an anchor, or a file that is no page."""
     target = unquote(written.partition("#")[0])
     if _SCHEME.match(written) or not target.lower().endswith(".md"):
         return None

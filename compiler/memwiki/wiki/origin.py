@@ -25,7 +25,7 @@ def origin_of(path: str, page: Page) -> str:
 
 
 def origin_at(wiki: Path, path: str) -> str:
-    """Of a file that may be gone or unreadable, and then goes by its name."""
+    """Read a file's origin. That of a missing or unreadable file is taken from its name."""
     with suppress(OSError, MemwikiError):
         return origin_of(path, read_page(wiki / path))
     return origin_of(path, Page("", "", {}))
@@ -36,7 +36,7 @@ def session_of(path: str, page: Page) -> str:
 
 
 def _implied(page: Page) -> str:
-    """What the pages of memwiki 0.1, which note no origin, tell of it."""
+    """Infer the origin of a page from memwiki 0.1, which recorded none."""
     if "memwiki" not in page.entries:
         return ""
     if "derived" in page.entries:

@@ -71,7 +71,7 @@ class Page:
 
     @cached_property
     def version(self) -> str:
-        """Names the text, however it was saved. Pinning a page does not change it."""
+        """A hash of the body alone, so that pinning or re-saving a page does not change it."""
         return hashlib.sha256(self.body.strip().encode("utf-8", "replace")).hexdigest()[:12]
 
     @property
@@ -102,7 +102,7 @@ def _has_prose(front_matter: str) -> bool:
 
 
 def read_page(path: Path) -> Page:
-    """Raises `MemwikiError` for a file that we must neither interpret nor rewrite."""
+    """Read a page. Raises `MemwikiError` if the file is too large or is not text."""
     with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > LARGEST_PAGE:
             raise MemwikiError(f"{path} is over {LARGEST_PAGE:,} bytes. Split it into pages.")

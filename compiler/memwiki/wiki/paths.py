@@ -27,7 +27,7 @@ def from_project_folder(scopes: list[str], path: str) -> str:
 
 
 def for_reading(wiki: Path, scopes: list[str], written: str, *, is_global: bool = False) -> str:
-    """Also finds a global page by its own name, and takes the paths of `search --json`."""
+    """Resolve a path to read: also a global page's bare name, or a path of `search --json`."""
     reached = posixpath.normpath(f"{scopes[0]}/{written}")
     if written.startswith("../") and (scope := layout.split(reached)[0]) in (
         *scopes,

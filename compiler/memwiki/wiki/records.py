@@ -81,7 +81,7 @@ def _file(wiki: Path, page: str, fields: dict[str, object]) -> str:
 
 
 def read_record(wiki: Path, path: str) -> Record | None:
-    """None for a damaged record, or one of a newer format."""
+    """Read a record. None if it is damaged or of a newer format."""
     fields = read_fields(wiki / path)
     if fields.get("format") != FORMAT or fields.get("event") not in list(_FOLDER_OF_EVENT):
         return None

@@ -14,7 +14,7 @@ def last_used(home: Home) -> dict[str, float]:
 
 
 def note_use(home: Home, path: str, now: float) -> None:
-    """Two readers at once may lose one note, which is not worth a lock."""
+    """Record that a page was read. Two readers at once may lose one entry, which is harmless."""
     times = {key: at for key, at in last_used(home).items() if key != path}
     with suppress(OSError):  # reading must work on a read-only disk
         files.write_json(_file(home), dict([*times.items(), (path, now)][-_MOST_REMEMBERED:]))

@@ -90,7 +90,7 @@ class Agent(Client):
         return 0
 
     def workstream_flags(self, arguments: Sequence[str]) -> list[str]:
-        """What must come first for its hooks to get the environment of `memwiki run`."""
+        """The leading flags that let the agent's hooks see the environment of `memwiki run`."""
         return []
 
     def is_told_its_session(self, arguments: Sequence[str]) -> bool:
@@ -98,7 +98,7 @@ class Agent(Client):
         return any(word.partition("=")[0] in choosers for word in options_in(arguments))
 
     def still_has(self, session: str) -> bool:
-        """Agents expire sessions, and users delete them."""
+        """Whether the agent can still resume this session, which may be expired or deleted."""
         import glob
 
         pattern = self.session_file.format(id=glob.escape(session))
@@ -115,7 +115,7 @@ class Agent(Client):
         return os.path.join(self.folder(), self.hooks_name)
 
     def hooks_key(self) -> tuple[str, ...]:
-        """What leads to the events in that file."""
+        """The keys under which the hooks file lists the events."""
         return ("hooks",)
 
     def hooks_permit(self) -> tuple[str, tuple[str, ...], Json] | None:
@@ -166,7 +166,7 @@ def title_of(name: str) -> str:
 
 
 def options_in(arguments: Sequence[str]) -> list[str]:
-    """Those before `--`. The rest is a prompt, whatever it looks like."""
+    """The arguments before `--`. The rest is a prompt, whatever it looks like."""
     return list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
 
 

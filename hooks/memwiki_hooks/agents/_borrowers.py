@@ -22,7 +22,7 @@ _BORROWERS = (
 
 
 def real_sender(addressed: Agent, payload: Json) -> Agent | None:
-    """None for an event that its sender also delivers through hooks of its own."""
+    """The agent that really sent an event. None if its own hooks deliver the event too."""
     # An agent that was started from another one's shell has that one's variables too.
     if os.environ.get(addressed.session_variable) == payload.get("session_id", ""):
         return addressed

@@ -28,7 +28,10 @@ _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*
 def observe_call(
     name: str, arguments: Any, output: str, *, failed: bool, code: int | None = None
 ) -> Observation:
-    """Without an exit code or a failure, whether a command succeeded stays unknown."""
+    """Turn a tool call into an observation's fields.
+
+    Without an exit code or a failure, whether a command succeeded stays unknown.
+    """
     action = _action_of(name)
     call: Observation = {"tool": name, "action": action, "ok": not failed}
     if action == "run":

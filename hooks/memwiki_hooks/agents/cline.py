@@ -74,11 +74,11 @@ class Cline(ClaudeShaped):
         self, name: str, arguments: Any, result: Any, error: str | None
     ) -> Observation:
         """One call may run several commands. They count as one, which fails if any does."""
-        results = [it for it in (result if isinstance(result, list) else [result]) if it]
-        failed = error is not None or any(string(it, "error") for it in results)
-        output = error or "\n".join(string(it, "result", "error") for it in results)
+        results = [part for part in (result if isinstance(result, list) else [result]) if part]
+        failed = error is not None or any(string(part, "error") for part in results)
+        output = error or "\n".join(string(part, "result", "error") for part in results)
         if name == "run_commands":
-            arguments = {"command": "\n".join(string(it, "query") for it in results)}
+            arguments = {"command": "\n".join(string(part, "query") for part in results)}
         return {**_tools.observe_call(name, arguments, output, failed=failed), "ok": not failed}
 
 

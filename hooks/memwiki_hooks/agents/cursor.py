@@ -54,7 +54,7 @@ class Cursor(Agent):
         session = string(payload, "conversation_id", "session_id")
         draft: Observation = {"kind": kind, "session": session, "cwd": cwd}
         if kind == "tool":
-            draft.update(_describe_tool(payload, failed=event.endswith("Failure")))
+            draft.update(_observe_tool(payload, failed=event.endswith("Failure")))
         elif kind != "start":
             draft["text"] = string(payload, "prompt", "text")
         # Both registrations derive the same id, so the ledger takes the event once.
@@ -63,7 +63,7 @@ class Cursor(Agent):
         return draft
 
 
-def _describe_tool(payload: Json, *, failed: bool) -> Observation:
+def _observe_tool(payload: Json, *, failed: bool) -> Observation:
     name, arguments = string(payload, "tool_name"), payload.get("tool_input")
     call: Observation = {
         "tool": name,

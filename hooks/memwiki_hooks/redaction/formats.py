@@ -23,8 +23,8 @@ def _flag(program: str, flag: str) -> tuple[str, str]:
     return program, rf"\b{program}{_SAME_COMMAND} {flag}{_NO_NUMBER_PAIR}{_ARGUMENT}"
 
 
-def _fed(cue: str, reader: str) -> list[tuple[str, str]]:
-    """What a pipe or a here-string gives to a command that reads a password."""
+def _on_stdin(cue: str, reader: str) -> list[tuple[str, str]]:
+    """Patterns for a password that a pipe or a here-string gives to a command."""
     echo = r"""\b(?:echo|printf)(?: -[ne]{1,2}| ["']?%s(?:\\n)?["']?)? """
     return [
         (cue, rf"{echo}{_ARGUMENT} ?\|{_SAME_COMMAND}{reader}"),
@@ -90,10 +90,10 @@ RULES = [
     _flag("sqlcmd", "-P "),
     _flag("secret set", "(?:-b|--body) "),
     _flag("configure set", "aws_(?:secret_access_key|session_token) "),
-    *_fed("-stdin", r"-(?:(?:password|token)-stdin|-stdin \w)"),
-    *_fed("--with-token", "--with-token"),
-    *_fed("sudo -", r"sudo(?: -\w{1,5}){0,3} -[a-z]{0,3}S"),
-    *_fed("chpasswd", "chpasswd"),
+    *_on_stdin("-stdin", r"-(?:(?:password|token)-stdin|-stdin \w)"),
+    *_on_stdin("--with-token", "--with-token"),
+    *_on_stdin("sudo -", r"sudo(?: -\w{1,5}){0,3} -[a-z]{0,3}S"),
+    *_on_stdin("chpasswd", "chpasswd"),
     # A word in lower case is prose, and `name=value` is judged by its name.
     ("vault login", r"vault login(?: -\S{1,80}){0,5} (?!-|[a-z]+\b(?!\.\w))(?P<secret>[\w.-]{8,})"),
     # Without -n, a file's name comes before the user's.

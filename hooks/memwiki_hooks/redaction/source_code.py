@@ -16,7 +16,10 @@ _NEXT_NAME = r" [\w.:$]{1,80}(?:[(<\[:;]| [{(]| else )| ?\("
 
 
 def is_code(before: str, name: str, between: str, value: str, after: str) -> bool:
-    """The five texts make up a line such as `const token = session.token;`."""
+    """Whether `value` is an expression, as in `const token = session.token;`.
+
+    The arguments are the parts of that line, in order.
+    """
     is_spaced = between.endswith("= ")
     if value[0] in "{[" or (is_spaced and value[0] == "(" and _is_bracketed(value + after)):
         return True
@@ -42,7 +45,7 @@ def _is_bracketed(line: str) -> bool:
 
 
 def _is_variable(name: str, between: str, parts: list[str], after: str) -> bool:
-    """A passphrase may be joined by dots too, so its shape alone is not enough."""
+    """Whether a value names a variable. Its context decides: a passphrase may have dots too."""
     is_spaced = between.endswith("= ")
     is_listed = after.lstrip(" ").startswith((",", ")", "}"))
     ends_statement = is_spaced and after.startswith(";")

@@ -74,7 +74,7 @@ WHERE path = :page
 
 
 class Catalog(Queries):
-    """Use one from a single thread. Updating it needs no lock."""
+    """An open catalogue. It is not thread-safe, but updating it needs no lock."""
 
     @classmethod
     @contextmanager
@@ -100,7 +100,7 @@ class Catalog(Queries):
 
     @property
     def identity(self) -> str:
-        """Differs once the catalogue was made anew, and revisions start again."""
+        """An id that changes when the catalogue is rebuilt and its revisions start again."""
         return str(self.recall("identity"))
 
     @property

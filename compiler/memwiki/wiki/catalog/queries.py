@@ -74,7 +74,10 @@ class Queries:
         updated: tuple[float, float] | None = None,
         **fields: str | bool | list[str],
     ) -> list[Entry]:
-        """`updated` is a period. Each of `fields` names a column and its value, or its values."""
+        """List the pages that meet all the conditions.
+
+        `updated` is a period. Each of `fields` names a column and its value, or its values.
+        """
         # Left alone, SQLite would search by kind although a session's key finds only two pages.
         where, values = _within(scopes, kinds, by_kind=not fields.keys() & {"session", "continues"})
         for column, wanted in fields.items():
@@ -92,7 +95,7 @@ class Queries:
         return self._count("kind", scopes, kinds)
 
     def count_by_day(self, scopes: Names, kinds: Names) -> dict[int, int]:
-        """By the day on which they began, counted from 1970."""
+        """Count pages by the day on which they began, in days since 1970."""
         return self._count("CAST(started / 86400 AS INTEGER)", scopes, kinds)
 
     def agents(self, scopes: Names) -> list[str]:
@@ -106,7 +109,7 @@ class Queries:
         return bool(self._column("SELECT 1 FROM files WHERE path = ?", path))
 
     def last_version(self, path: str) -> str:
-        """Of a page that is gone and has left records."""
+        """The last version of a page that is gone and has left records."""
         return str(self.recall(WAS + path) or "")
 
     def recall(self, key: str) -> Any:
@@ -115,7 +118,7 @@ class Queries:
     # Pages whose clock was wrong
 
     def arrivals_dated_after(self, scopes: Names, kind: str, moment: float) -> set[Arrival]:
-        """With those that were dated in the future when another page came."""
+        """The pages dated after `moment`, and those dated in the future when another arrived."""
         noted = self._column("SELECT key FROM meta WHERE key >= ? AND key < ?", *_prefixed(AHEAD))
         paths = [key.removeprefix(AHEAD) for key in noted]
         ahead = self._arrivals(scopes, kind, "updated > ?", moment)

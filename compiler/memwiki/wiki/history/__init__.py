@@ -197,7 +197,7 @@ def _commit_texts(home: Home, texts: dict[str, bytes]) -> None:
 
 
 def _message(count: int) -> str:
-    """No title or path: a purge would have to find it in the message."""
+    """A commit message without titles or paths, which a purge would have to remove."""
     return f"Record changes to {counted(count, 'file')}"
 
 

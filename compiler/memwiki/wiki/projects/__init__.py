@@ -29,7 +29,10 @@ class Project:
 
     @classmethod
     def derive(cls, identity: str, name: str, stem: str = "") -> Self:
-        """`stem` starts the folder's name where `name` may differ between machines."""
+        """Make the project of an identity.
+
+        `stem` starts the folder's name where `name` may differ between machines.
+        """
         unique = str(uuid.uuid5(_NAMESPACE, identity))
         plain = re.sub("[^a-z0-9]+", "-", stem or slug(name))[:40].strip("-")
         return cls(f"{plain or 'project'}-{unique[:8]}", unique, name, identity)
@@ -51,7 +54,7 @@ class Projects:
         return [self.get(folder) for folder in folders if (top / folder).is_dir()]
 
     def get(self, folder: str) -> Project:
-        """A folder that someone made by hand is a project too."""
+        """The project in this folder, even if it was made by hand and has no record."""
         fields = read_fields(self.home.wiki / layout.PROJECTS / folder / layout.PROJECT_RECORD)
         unique, name, identity = (
             one_line(clean(str(fields.get(key, "")))) for key in ("id", "name", "identity")
