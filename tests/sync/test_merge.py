@@ -143,3 +143,25 @@ def test_only_names_that_people_gave_a_project_clash(one, other, name, clashed):
     merged = merge("projects/shop-12345678/project.json", None, *sides)
 
     assert (json.loads(merged.content)["name"], merged.clashed) == (name, clashed)
+
+
+def facts_file(updated, title, format=1):
+    return json.dumps({"format": format, "facts": {"updated": updated, "title": title}}).encode()
+
+
+@pytest.mark.parametrize(
+    ("loser", "winner"),
+    [
+        (facts_file(9.5, "z"), facts_file(10, "a")),
+        (facts_file(10, "a"), facts_file(10, "b")),
+        (facts_file(10, "a"), facts_file(1, "a", format=2)),
+        (b"{damaged", facts_file(1, "a")),
+    ],
+    ids=["later", "same time", "newer format", "damaged"],
+)
+def test_of_two_facts_files_the_same_one_wins_without_a_clash(loser, winner):
+    path = "projects/shop/sessions/facts/2026-01-05-codex-0123456789ab.json"
+
+    assert (
+        merge(path, None, loser, winner) == merge(path, None, winner, loser) == (winner, False, ())
+    )

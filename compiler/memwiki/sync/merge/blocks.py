@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memwiki.sync.merge.contents import merge
 from memwiki.wiki import layout
 from memwiki.wiki.generated import Block, last_block
+from memwiki.wiki.origin import ORIGIN
 from memwiki.wiki.pages import Page, parse_page, with_front_matter
 from memwiki_hooks.fence import BLOCK_BEGIN
 
@@ -12,7 +13,7 @@ _PLACE = f"{BLOCK_BEGIN} of the last block -->"
 # The compiler sets these anew on every turn.
 _COMPILED = (
     *("updated", "asked", "agent", "machine", "branch", "commit", "worktree", "seen"),
-    *("summary", "summarised_by", "ended", "minor", "continues"),
+    *("summary", "summarised_by", "ended", "minor", "continues", ORIGIN),
 )
 
 

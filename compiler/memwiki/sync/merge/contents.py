@@ -37,6 +37,9 @@ def merge(path: str, base: bytes | None, one: bytes, other: bytes) -> Merged:
         return Merged(one)
     if one == base:
         return Merged(other)
+    if layout.split(path)[1].startswith(f"{layout.FACTS}/") and path.endswith(".json"):
+        # Nobody edits these, and the later one has all that the earlier one has.
+        return Merged(max(one, other, key=_recency_of_facts))
     merged = None
     if layout.is_page(path):
         merged = _merge_pages(base, one, other)
@@ -45,6 +48,15 @@ def merge(path: str, base: bytes | None, one: bytes, other: bytes) -> Merged:
     if merged and len(merged.content) <= LARGEST_FILE:
         return merged
     return _side_by_side(path, one, other)
+
+
+def _recency_of_facts(content: bytes) -> tuple[float, float, bytes]:
+    """A newer format wins, and a damaged file loses."""
+    fields = _object(content) or {}
+    facts = fields.get("facts")
+    written = fields.get("format"), facts.get("updated") if isinstance(facts, dict) else 0
+    format, updated = (value if isinstance(value, int | float) else 0 for value in written)
+    return format, updated, content
 
 
 def _merge_pages(base: bytes | None, one: bytes, other: bytes) -> Merged | None:
