@@ -87,6 +87,10 @@ def tag(text: str) -> str:
 def checksum(path: str) -> str:
     """Tell whether a working file has changed, whichever line ends its checkout uses."""
     content = read_regular(path, LARGEST_CHECKSUMMED)
+    return checksum_of(content)
+
+
+def checksum_of(content: bytes | None) -> str:
     if content is None:
         return GONE
     return format(zlib.crc32(content.replace(b"\r\n", b"\n")), "08x")

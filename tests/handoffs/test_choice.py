@@ -5,11 +5,12 @@ from unittest import mock
 
 import pytest
 
+from memwiki_hooks.spool import session_key
 from tests.support.sessions import Session, ask, commit_all, compile_, git, pages, refusal, run
 
 
 def states(folder):
-    return {it["title"]: it["state"] for it in ask("handoff", "list", "--all", folder=folder)}
+    return {row["title"]: row["state"] for row in ask("handoff", "list", "--all", folder=folder)}
 
 
 def full_part(briefing):
@@ -180,6 +181,18 @@ def test_the_same_worktree_wins(shop, tmp_path):
 
     assert "CSV" in full_part(Session(shop).start())
     assert "CSV" not in full_part(Session(tmp_path / "other").start())
+
+
+def test_newer_work_from_another_machine_wins_even_if_that_has_the_same_name(shop, tmp_path, home):
+    git(tmp_path, "clone", shop, "theirs")
+    Session(shop).work("port the CSV exporter")
+    theirs = Session(tmp_path / "theirs").work("add a dark theme")
+    compile_()
+    assert "CSV" in full_part(run("briefing", folder=shop))
+
+    (home.ledger / f"{session_key(theirs.agent, theirs.name)}.jsonl").unlink()  # as if synced
+
+    assert "dark theme" in full_part(run("briefing", folder=shop))
 
 
 def test_the_first_prompt_adds_the_handoff_that_it_is_about_once(shop):

@@ -7,7 +7,15 @@ from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.times import iso
 from memwiki.handoffs import by_hand
-from memwiki.handoffs.offers import Handoff, find_handoff, handoff_id, list_handoffs
+from memwiki.handoffs.endings import ended_in_git, record_endings
+from memwiki.handoffs.offers import (
+    Handoff,
+    best_first,
+    find_handoff,
+    handoff_id,
+    list_handoffs,
+    open_handoffs,
+)
 from memwiki.handoffs.prepare import offer_of, prepare
 from memwiki.ledger.store import read_headers
 from memwiki.wiki import layout, paths
@@ -24,13 +32,16 @@ from memwiki_hooks.drift import drift_notes
 from memwiki_hooks.observation import Observation
 from memwiki_hooks.sanitize import FORMAT
 
+_GIT_SECONDS = 10
 
-def current(workspace: Workspace) -> Prepared:
+
+def current(workspace: Workspace, *, ask_git_again: bool = False) -> Prepared:
     """All that a session starting here would choose from. Records no delivery."""
     workspace.take_in_backlog()
     for scope in workspace.scopes:
         workspace.catalog.rescan(f"{scope}/handoffs")
     workspace.follow_renames()
+    _close_ended(workspace, ask_git_again)
     notes = []
     if workspace.config.sync.remote:
         from memwiki.sync.fetch import fetch_handoffs
@@ -44,15 +55,33 @@ def current(workspace: Workspace) -> Prepared:
     return {**prepared, "notes": notes + prepared["notes"]}
 
 
+def _close_ended(workspace: Workspace, again: bool) -> None:
+    catalog, place = workspace.catalog, workspace.place
+    if place and (
+        endings := ended_in_git(catalog, workspace.scopes, place, _GIT_SECONDS, again=again)
+    ):
+        with workspace.writing() as changed:
+            changed.extend(record_endings(catalog, endings, workspace.config.machine.name))
+
+
 def listed(workspace: Workspace, *, everything: bool = False) -> list[Handoff]:
-    current(workspace)
+    current(workspace, ask_git_again=True)
     return known_in(workspace, workspace.scopes, everything=everything)
 
 
 def known_in(workspace: Workspace, scopes: list[str], *, everything: bool) -> list[Handoff]:
     """The open handoffs of these scopes, or all, without first catching up or fetching."""
-    handoffs = list_handoffs(workspace.catalog, scopes, -1, fetched=True)
-    return [handoff for handoff in handoffs if everything or handoff.is_open]
+    catalog, handoffs, left = workspace.catalog, [], set(scopes)
+    while left:  # each project keeps its own newest handoff open
+        scope = left.pop()
+        project = workspace.projects.get(scope.rpartition("/")[2])
+        family = [scope, *left.intersection(workspace.projects.scopes(project))]
+        left.difference_update(family)
+        if everything:
+            handoffs += list_handoffs(catalog, family, -1, fetched=True)
+        else:
+            handoffs += open_handoffs(catalog, family, fetched=True)
+    return sorted(handoffs, key=best_first)
 
 
 def find(workspace: Workspace, name: str) -> Handoff:
@@ -69,9 +98,22 @@ def write(workspace: Workspace, text: str, title: str, author: Author) -> Handof
 
 
 def close(workspace: Workspace, handoff: Handoff, author: Author) -> None:
-    if handoff.state != "closed":
-        with workspace.writing() as changed:
-            changed.append(by_hand.close_handoff(workspace.home.wiki, handoff, author, time.time()))
+    if handoff.reason in (None, "aged"):  # age leaves no record
+        _close(workspace, [handoff], author)
+
+
+def close_before(workspace: Workspace, moment: float, author: Author) -> list[Handoff]:
+    """Close the open handoffs that were last updated before this time, and return them."""
+    chosen = [handoff for handoff in listed(workspace) if handoff.at < moment]
+    if chosen:
+        _close(workspace, chosen, author)
+    return chosen
+
+
+def _close(workspace: Workspace, handoffs: list[Handoff], author: Author) -> None:
+    wiki, now = workspace.home.wiki, time.time()
+    with workspace.writing() as changed:
+        changed += [by_hand.close_handoff(wiki, handoff, author, now) for handoff in handoffs]
 
 
 def finalize(workspace: Workspace, name: str | None, *, every: bool = False) -> list[Entry]:
@@ -142,6 +184,7 @@ def handoff_as_json(workspace: Workspace, handoff: Handoff) -> dict[str, Any]:
         "path": paths.from_project_folder(workspace.scopes, entry.path),
         "title": entry.title,
         "state": handoff.state,
+        "reason": handoff.reason,
         "flag": entry.flag or None,
         "written": bool(entry.written),
         "minor": bool(entry.minor),

@@ -5,6 +5,7 @@ from typing import Any
 from memwiki.actions.workspace import Workspace
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import iso
+from memwiki.handoffs.offers import open_handoffs
 from memwiki.ledger.captures import last_captures
 from memwiki.sync.status import last_sync
 from memwiki.wiki.catalog import Only, Order
@@ -38,6 +39,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
         "site_dir": str(home.site),
         "project": {"id": project.id, "name": project.name, "dir": str(home.wiki / project.scope)},
         "pages": {kind: counts[kind] for kind in counts if kind not in ("index", "log", "handoff")},
+        "open_handoffs": len(open_handoffs(catalog, workspace.scopes, fetched=True)),
         "spool": {"pending": len(spool.pending(str(home))), "bad": len(spool.set_aside(str(home)))},
         "watcher": compiler.is_held(str(home), compiler.WATCHER_LOCK),
         "last_capture": {agent: iso(at) for agent, at in sorted(last_captures(home).items())},

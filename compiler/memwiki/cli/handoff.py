@@ -17,6 +17,7 @@ from memwiki.cli._shared import (
 from memwiki.core.errors import MemwikiError
 from memwiki.core.times import parse_time
 from memwiki_hooks.briefing.store import is_ahead
+from memwiki_hooks.text import counted
 
 _NONE_OPEN = "No handoff is open for this project."
 id_argument = click.argument("name", metavar="[ID]", required=False)
@@ -88,12 +89,23 @@ def write(body: str, title: str, agent: str, session: str, project: str | None) 
 
 @command.command()
 @id_argument
+@click.option("--before", metavar="DATE", help="Every open one last updated before this day (UTC).")
+@click.option("--all", "everything", is_flag=True, help="Every open one.")
 @project_option
-def close(name: str | None, project: str | None) -> None:
-    """Stop offering a handoff. Its file stays."""
+def close(name: str | None, before: str | None, everything: bool, project: str | None) -> None:
+    """Stop offering a handoff, or many. Their files stay."""
     from memwiki.actions import handoffs
 
+    if sum((name is not None, before is not None, everything)) > 1:
+        raise MemwikiError("Give only one of ID, --before and --all.")
+    moment = float("inf") if before is None else parse_time(before)
+    if not moment:
+        raise MemwikiError(f"{before!r} is not a date. Write it like 2026-01-31.")
     with open_workspace(project) as workspace:
+        if everything or before:
+            closed = handoffs.close_before(workspace, moment, workspace.author())
+            say(f"Closed {counted(len(closed), 'handoff')}.")
+            return
         if not (handoff := handoffs.named_or_next(workspace, name)):
             raise MemwikiError(f"{_NONE_OPEN} See `memwiki handoff list --all`.")
         handoffs.close(workspace, handoff, workspace.author())
@@ -129,6 +141,8 @@ def _row(handoff: dict[str, Any]) -> tuple[str, ...]:
         state += f" to {last['agent']} on {last['machine']} {_when(last['at'])}"
     elif state == "superseded":
         state += f" by {handoff['superseded_by']}"
+    elif handoff["reason"] not in (None, "by-hand", "wrong"):
+        state += f" ({handoff['reason']})"
     if handoff["flag"]:
         state += f" (flagged {handoff['flag']})"
     by = handoff["agent"] or "a person"

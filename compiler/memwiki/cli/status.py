@@ -36,6 +36,7 @@ def command(project: str | None, as_json: bool) -> None:
     print_table(
         [
             ("Project", f"{state['project']['name']}: {pages or 'no pages yet'}"),
+            ("Handoffs", f"{state['open_handoffs']:,} open"),
             ("Folder", state["project"]["dir"]),
             ("Site", site if os.path.exists(site) else "not built yet; `memwiki open` builds it"),
             ("Captured", captures or "nothing yet; `memwiki doctor` checks the hooks"),

@@ -4,7 +4,7 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from memwiki.handoffs.offers import State
+from memwiki.handoffs.offers import Reason, State
 
 T = TypeVar("T")
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
@@ -70,6 +70,7 @@ class Delivery(BaseModel):
 class HandoffSummary(Item):
     id: str
     state: State
+    reason: Reason | None = Field(description="Why it is closed.")
     written: bool = Field(description="By an agent or a person, not by the compiler.")
     minor: bool
     machine: str | None

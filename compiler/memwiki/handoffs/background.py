@@ -46,7 +46,15 @@ def background(handoff: Handoff, handoffs: list[Handoff], said: str) -> str:
 def title_of_work(handoff: Handoff, handoffs: list[Handoff]) -> str:
     """A session that was only told to continue goes by the title of what it continued."""
     line = [handoff, *(session[0] for session in reversed(_ancestors(handoff, handoffs)))]
-    return next((one for one in line if topics(one.entry.title)), handoff).entry.title
+    return next(filter(_names_its_work, line), handoff).entry.title
+
+
+def _names_its_work(handoff: Handoff) -> bool:
+    if not (stored := handoff.stored):
+        return bool(topics(handoff.entry.title))
+    facts = stored.facts
+    has_own_title = facts.plan or facts.commits or facts.pull_requests
+    return bool(has_own_title) or any(topics(exchange.request) for exchange in facts.exchanges)
 
 
 def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, Sections]]:
@@ -61,21 +69,29 @@ def _sources(handoff: Handoff, handoffs: list[Handoff]) -> Iterator[tuple[str, S
         texts: Sections = {}
         for earlier in session:
             if not earlier.entry.written:
-                still_true = _still_true(twin or handoff) if session is line[-1] else ()
-                texts |= _excerpt(earlier, (*_LASTING, *still_true, Heading.EARLIER))
+                texts |= _excerpt(earlier, _LASTING)
+                texts |= _still_true(earlier, twin or handoff) if session is line[-1] else {}
+                texts |= _excerpt(earlier, (Heading.EARLIER,))
             elif earlier.state != "closed" and not earlier.entry.minor:
                 written = cut(earlier.page.prose.lstrip("# "), _LARGEST_WRITTEN)
                 texts.setdefault("Its written handoff", written)
         yield f"Carried over from “{session[0].entry.title}”", texts
 
 
-def _still_true(handoff: Handoff) -> tuple[str, ...]:
+def _still_true(predecessor: Handoff, handoff: Handoff) -> Sections:
     """The sections of its predecessor that still hold, because this session did not get to them."""
     has_answered = not handoff.sections.keys().isdisjoint((Heading.ANSWER, Heading.STANDING))
-    has_checked = Heading.CHECKS in handoff.sections or " failed" in handoff.sections.get(
-        Heading.OPEN, ""
-    )
-    return (() if has_answered else _PRESENT) + (() if has_checked else (Heading.CHECKS,))
+    texts = {} if has_answered else _excerpt(predecessor, _PRESENT)
+    if Heading.CHECKS not in handoff.sections and not _failed_checks(handoff):
+        if failed := _failed_checks(predecessor):
+            texts.setdefault(str(Heading.OPEN), failed)
+        texts |= _excerpt(predecessor, (Heading.CHECKS,))
+    return texts
+
+
+def _failed_checks(handoff: Handoff) -> str:
+    lines = handoff.sections.get(Heading.OPEN, "").splitlines()
+    return "\n".join(line for line in lines if line.startswith("- `") and "` failed" in line)
 
 
 def _ancestors(handoff: Handoff, handoffs: list[Handoff]) -> list[list[Handoff]]:

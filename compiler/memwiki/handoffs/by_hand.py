@@ -7,7 +7,7 @@ from pathlib import Path
 from memwiki.core.errors import MemwikiError
 from memwiki.core.files import write_atomically
 from memwiki.core.times import day, iso
-from memwiki.handoffs.offers import Handoff
+from memwiki.handoffs.offers import Handoff, Reason
 from memwiki.handoffs.seen import seen_now
 from memwiki.sessions.titles import LONGEST_TITLE, is_substantial
 from memwiki.text.cutting import shorten
@@ -57,7 +57,9 @@ def write_handoff(wiki: Path, scope: str, text: str, title: str, author: Author,
     return path
 
 
-def close_handoff(wiki: Path, handoff: Handoff, author: Author, now: float) -> str:
+def close_handoff(
+    wiki: Path, handoff: Handoff, author: Author, now: float, reason: Reason = "by-hand"
+) -> str:
     entry = handoff.entry
     who = (author.agent, author.session, author.machine)
-    return add_record(wiki, Record("closed", entry.path, now, *who, entry.version))
+    return add_record(wiki, Record("closed", entry.path, now, *who, entry.version, reason))

@@ -1,13 +1,14 @@
 """A project's handoffs with their states. Reading one never changes that of another."""
 
-from dataclasses import dataclass, field
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from memwiki.core.errors import MemwikiError
 from memwiki.handoffs.headings import Sections
-from memwiki.handoffs.stored import Stored, facts_path, read_facts
 from memwiki.text.sections import excerpt, spans
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog, Only, Order
@@ -22,9 +23,16 @@ from memwiki.wiki.renames import find_by_origin
 from memwiki_hooks.briefing.store import is_ahead
 from memwiki_hooks.files import tag
 
+if TYPE_CHECKING:
+    from memwiki.handoffs.stored import Stored
+
 State = Literal["pending", "delivered", "superseded", "closed"]
+Reason = Literal["by-hand", "merged", "branch-gone", "imported", "aged", "wrong"]
 
 RECENT = 60
+_DAY_SECONDS = 86400
+_OPEN_DAYS = 30
+_FEW = 5
 # A predecessor that went on for longer than this after being continued is open again.
 _CLOCK_SLACK_SECONDS = 2 * 3600
 
@@ -37,6 +45,7 @@ class Handoff:
     state: State
     deliveries: list[Record]
     successor: Entry | None = None
+    reason: Reason | None = None  # for which it is closed
 
     @property
     def id(self) -> str:
@@ -59,8 +68,10 @@ class Handoff:
         return read_page(self.file)
 
     @cached_property
-    def stored(self) -> Stored | None:
+    def stored(self) -> "Stored | None":
         """None if it was written by hand, only fetched, or compiled by memwiki 0.1."""
+        from memwiki.handoffs.stored import facts_path, read_facts  # `status` needs no msgspec
+
         if self.entry.written or not self.file.as_posix().endswith(self.entry.path):
             return None
         wiki = self.file.parents[self.entry.path.count("/")]
@@ -92,7 +103,8 @@ def best_of_each_session(handoffs: list[Handoff]) -> list[Handoff]:
         return handoff.is_open, entry.written and not entry.minor, not entry.written, handoff.at
 
     sound = (handoff for handoff in handoffs if not handoff.is_wrong)
-    best = {it.entry.session or it.entry.path: it.entry.path for it in sorted(sound, key=rank)}
+    entries = (handoff.entry for handoff in sorted(sound, key=rank))
+    best = {entry.session or entry.path: entry.path for entry in entries}
     paths = set(best.values())
     return [handoff for handoff in handoffs if handoff.entry.path in paths]
 
@@ -105,30 +117,90 @@ def list_handoffs(
     With `fetched`, copies from the bucket stand in where they are newer than the wiki's.
     """
     times = corrected_times(catalog, scopes, "handoff")
+    return _with_states(catalog, scopes, _newest(catalog, scopes, limit, times), times, fetched)
+
+
+def open_handoffs(catalog: Catalog, scopes: list[str], *, fetched: bool = False) -> list[Handoff]:
+    """Every open handoff of a project, real work first. All lists and counts come from here."""
+    times = corrected_times(catalog, scopes, "handoff")
+    young = catalog.pages(scopes, ["handoff"], Only.READABLE, updated=(aged_before(), float("inf")))
+    entries = [*young, *_newest(catalog, scopes, _FEW, times)]
+    handoffs = _with_states(catalog, scopes, entries, times, fetched)
+    return [handoff for handoff in handoffs if handoff.is_open]
+
+
+def aged_before() -> float:
+    """Older handoffs have aged out. It moves once a day, so that the site can follow it."""
+    return (time.time() // _DAY_SECONDS - _OPEN_DAYS) * _DAY_SECONDS
+
+
+def ages_out_at(handoff: Handoff) -> float:
+    return (handoff.at // _DAY_SECONDS + _OPEN_DAYS + 1) * _DAY_SECONDS
+
+
+def newest_work(handoffs: Iterable[Handoff]) -> Handoff | None:
+    sound = (handoff for handoff in handoffs if not handoff.is_wrong)
+    return max(sound, key=lambda handoff: (not handoff.entry.minor, handoff.at), default=None)
+
+
+def best_first(handoff: Handoff) -> tuple[bool, bool, float, str]:
+    """A key for sorting."""
+    return not handoff.is_open, handoff.entry.minor, -handoff.at, handoff.entry.path
+
+
+def _newest(
+    catalog: Catalog, scopes: list[str], limit: int, times: dict[str, float]
+) -> list[Entry]:
     # Those dated in the future head the list, and must not crowd the others out.
-    extra = len(times) * (limit >= 0)
-    entries = [
+    extra = len(times) if limit >= 0 else 0
+    return [
         entry
-        for minor, most in ((False, limit), (True, limit if limit < 0 else 5))
+        for minor, most in ((False, limit), (True, limit if limit < 0 else _FEW))
         for entry in catalog.pages(
             scopes, ["handoff"], Only.READABLE, order=Order.NEWEST, limit=most + extra, minor=minor
         )
-        if not entry.is_derived
     ]
-    files = {entry.path: (entry, catalog.home.wiki / entry.path) for entry in entries}
+
+
+def _with_states(
+    catalog: Catalog,
+    scopes: list[str],
+    entries: list[Entry],
+    times: dict[str, float],
+    fetched: bool,
+) -> list[Handoff]:
+    wiki = catalog.home.wiki
+    files = {entry.path: (entry, wiki / entry.path) for entry in entries if not entry.is_derived}
     states = _States(catalog, times, _fetched_feedback(catalog, scopes) if fetched else [])
     for copy, file in _fetched(catalog, scopes) if fetched else []:
         if states.adopt(copy):
             files[copy.path] = states.copies[copy.path], file
     handoffs = [states.handoff(entry, file) for entry, file in files.values()]
-    return sorted(handoffs, key=lambda it: (not it.is_open, it.entry.minor, -it.at))
+    return sorted(_age(handoffs), key=best_first)
+
+
+def _age(handoffs: list[Handoff]) -> list[Handoff]:
+    """Close the old ones, but not the newest session's: someone may return after months.
+
+    No record says so, because one machine's wrong clock would then close them everywhere.
+    """
+    newest, limit = newest_work(handoffs), aged_before()
+    kept = newest and (newest.entry.session or newest.entry.path)
+    return [
+        replace(handoff, state="closed", reason="aged")
+        if handoff.is_open
+        and handoff.at < limit
+        and kept not in (handoff.entry.session, handoff.entry.path)
+        else handoff
+        for handoff in handoffs
+    ]
 
 
 def find_handoff(catalog: Catalog, scopes: list[str], name: str) -> Handoff:
     """The handoff of this id, file name or path."""
     stem = name.removesuffix(".md").rpartition("/")[2]
     handoffs = list_handoffs(catalog, scopes, -1, fetched=True)
-    found = [it for it in handoffs if stem in (it.id, Path(it.entry.path).stem)]
+    found = [one for one in handoffs if stem in (one.id, Path(one.entry.path).stem)]
     if not found:
         raise MemwikiError(f"There is no handoff {name!r} here. See `memwiki handoff list --all`.")
     return found[0]
@@ -164,21 +236,29 @@ class _States:
         records = self.catalog.records(entry.path)
         deliveries = [record for record in records if record.event == "delivered"]
         successor, verdicts = self._successor(entry), self._verdicts(entry)
-        entry = entry._replace(flag=max(verdicts & {"stale", "wrong"}, default=""))
+        entry = entry._replace(flag=max(verdicts.keys() & {"stale", "wrong"}, default=""))
         state: State = "delivered" if deliveries else "pending"
-        if verdicts & {"closed", "wrong"}:
-            state = "closed"
+        reason: Reason | None = None
+        if "closed" in verdicts:
+            known = (name for name in get_args(Reason) if name == verdicts["closed"])
+            state, reason = "closed", next(known, "by-hand")
+        elif "wrong" in verdicts:
+            state, reason = "closed", "wrong"
         elif successor:
             state = "superseded"
-        return Handoff(entry, file, self._time_of(entry), state, deliveries, successor)
+        return Handoff(entry, file, self._time_of(entry), state, deliveries, successor, reason)
 
     def _time_of(self, entry: Entry) -> float:
         return self.times.get(entry.path, entry.updated)
 
-    def _verdicts(self, entry: Entry) -> set[str]:
-        """A session that goes on after being closed or flagged has something new to say."""
+    def _verdicts(self, entry: Entry) -> dict[str, str]:
+        """What was recorded about this version, with its text. A session that goes on has none."""
         records = self.catalog.records(entry.path) + self.feedback
-        return {it.event for it in records if (it.page, it.version) == (entry.path, entry.version)}
+        return {
+            record.event: record.text
+            for record in records
+            if (record.page, record.version) == (entry.path, entry.version)
+        }
 
     def _successor(self, entry: Entry) -> Entry | None:
         if not entry.session:

@@ -16,8 +16,10 @@ from memwiki.handoffs.background import (
     title_of_work,
 )
 from memwiki.handoffs.headings import Heading
-from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
+from memwiki.handoffs.offers import Handoff, ages_out_at, best_of_each_session, list_handoffs
+from memwiki.handoffs.remains import may_end
 from memwiki.handoffs.seen import seen_files
+from memwiki.ledger.store import has_ledger
 from memwiki.text.terms import slug
 from memwiki.wiki import layout
 from memwiki.wiki.catalog import Catalog, Only, Order
@@ -46,7 +48,14 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
     offers = []
     for handoff in _worth_offering(handoffs):
         with suppress(OSError, MemwikiError):  # the catalogue will name the page and its fault
-            offers.append(offer_of(handoff, handoffs))
+            offer, entry = offer_of(handoff, handoffs), handoff.entry
+            # What a person wrote has no ledger.
+            is_recorded_here = entry.written or has_ledger(catalog.home, entry.session)
+            offer["is_local"] = is_recorded_here and entry.machine == config.machine.name
+            offer["may_end"] = may_end(handoff, handoffs) and bool(catalog.get(entry.path))
+            offers.append(offer)
+    now = time.time()
+    ageing = (ages_out_at(handoff) for handoff in handoffs if handoff.is_open)
     standing = _standing_entries(catalog, scopes, config)
     everywhere = [*scopes, layout.GLOBAL]
     watched = [scope + inner for scope in everywhere for inner in _WATCHED]
@@ -54,7 +63,7 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
     lasting = catalog.pages(everywhere, KNOWLEDGE, order=Order.ANY, limit=_MOST_PAGES)
     watched += [
         SAME_AS,
-        *(it["path"] for it in offers),
+        *(offer["path"] for offer in offers),
         *(entry.path for entry in standing + lasting),
     ]
     pages = _standing_pages(catalog.home.wiki, standing, scopes)
@@ -64,9 +73,9 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
         pages = _standing_pages(top, [fetched], scopes) + others
     return {
         "format": store.FORMAT,
-        "made": time.time(),
+        "made": now,
+        "expires": min((moment for moment in ageing if moment > now), default=0),
         "project": project.name,
-        "machine": config.machine.name,
         "offers": offers,
         "pages": pages,
         "notes": _notes(
@@ -96,11 +105,10 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
         "text": cut(text, LARGEST_HANDOFF + 100),
         "background": cut(background(handoff, handoffs, text), LARGEST_HANDOFF // 2),
         "agent": entry.agent,
-        "machine": entry.machine,
         "worktree": page.text("worktree"),
         "branch": entry.branch,
         "commit": commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",
-        "seen": {path: token for it in witnesses for path, token in seen_files(it).items()},
+        "seen": dict(pair for witness in witnesses for pair in seen_files(witness).items()),
         "updated": handoff.at,
         "dated": entry.updated,
         "ended": entry.ended or entry.written,
@@ -114,10 +122,11 @@ def offer_of(handoff: Handoff, handoffs: list[Handoff]) -> Offer:
 def _worth_offering(handoffs: list[Handoff]) -> list[Handoff]:
     """One for each session: the newest open ones, each branch's newest, and the very latest."""
     best = best_of_each_session(handoffs)
-    of_branch = {it.entry.branch: it for it in reversed(best) if it.is_open}
-    latest = sorted(best, key=lambda it: -it.at)[:4]  # for a session's own compaction
-    wanted = [*[it for it in best if it.is_open][:_MOST_OFFERS], *of_branch.values(), *latest]
-    return [it for it in best if it in wanted]
+    waiting = [handoff for handoff in best if handoff.is_open]
+    of_branch = {handoff.entry.branch: handoff for handoff in reversed(waiting)}
+    latest = sorted(best, key=lambda handoff: -handoff.at)[:4]  # for a session's own compaction
+    wanted = [*waiting[:_MOST_OFFERS], *of_branch.values(), *latest]
+    return [handoff for handoff in best if handoff in wanted]
 
 
 def _standing_entries(catalog: Catalog, scopes: list[str], config: Config) -> list[Entry]:

@@ -151,6 +151,20 @@ def read_headers(home: Home) -> Iterator[tuple[Path, Header]]:
             yield path, header
 
 
+def has_ledger(home: Home, key: str) -> bool:
+    """Whether a session was recorded here. Two machines may have one name."""
+    path = home.ledger / f"{key}.jsonl"
+    return bool(key) and (path.exists() or _compressed(path).exists())
+
+
+def has_worked_in(home: Home, key: str, git_dir: str) -> bool:
+    """Whether a session's ledger names this clone. One that has long been idle is not read."""
+    with suppress(OSError), (home.ledger / f"{key}.jsonl").open("rb") as lines:
+        mention = b'"git_dir":' + msgspec.json.encode(git_dir)
+        return any(mention in line for line in lines)
+    return False
+
+
 def files_of(home: Home, keys: Iterable[str]) -> list[Path]:
     """These sessions' ledgers in whatever form they have."""
     wanted, names = set(keys), sorted(names_in(str(home.ledger)))

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
+from memwiki.handoffs.endings import ended_in_git, past_when_imported, record_endings
 from memwiki.ledger.store import Ledger
 from memwiki.ledger.transcript_reader import TranscriptReader, identify
 from memwiki.ledger.transcripts import formats
 from memwiki.ledger.transcripts._format import TranscriptFormat
 from memwiki.pipeline.ingest import Ingester, Tally
+from memwiki.wiki.catalog import Catalog
 from memwiki.wiki.projects import Project, Projects
 from memwiki.wiki.projects.identity import orphans
 from memwiki_hooks import system
@@ -25,6 +27,7 @@ from memwiki_hooks.text import counted
 
 # Reading happens outside the ingest lock, so that a long import delays no handoff.
 _OBSERVATIONS_PER_LOCK = 2000
+_GIT_SECONDS = 20
 
 
 @dataclass
@@ -81,6 +84,8 @@ class Importer:
         self.result = Imported()
         self._ingester, self._sanitize = Ingester(home), Sanitizer(Settings(str(home)))
         self._project, self._on_progress = project, on_progress
+        self._unhooked: set[str] = set()  # the sessions that only their transcripts tell of
+        self._places: dict[str, dict[str, Place]] = {}  # by project folder, then by clone
 
     def run(self, files: Iterable[Path]) -> Imported:
         self._ingester.drain()  # what hooks captured comes first, and says where it belongs
@@ -91,7 +96,23 @@ class Importer:
                 self._import(path, agent, format)
             except UnreadableSettings as error:
                 self.result.rejected.append(f"{path} was left out, because {error}.")
+        self._close_ended()
         return self.result
+
+    def _close_ended(self) -> None:
+        home = self._ingester.home
+        projects = Projects(home)
+        for folder, places in self._places.items():
+            scopes = projects.scopes(projects.get(folder))
+            with Catalog.open(home) as catalog:
+                found = past_when_imported(catalog, scopes, self._unhooked & self.result.sessions)
+                for place in places.values():
+                    found += ended_in_git(catalog, scopes, place, _GIT_SECONDS, again=True)
+            # What git shows is the better reason, and comes last.
+            if endings := list({ending[0].entry.path: ending for ending in found}.values()):
+                with self._ingester.writing(Tally()) as writer:
+                    machine = writer.config.machine.name
+                    writer.catalog.update(record_endings(writer.catalog, endings, machine))
 
     def _identify(self, path: Path) -> tuple[Path, str, TranscriptFormat] | None:
         try:
@@ -133,7 +154,9 @@ class Importer:
                     self.result.whereabouts[ledger.key] = ledger.header.project
                     tally.observations += ledger.append(chunk)
                     if is_last:
-                        ledger.append(self._closing(ledger, chunk[-1], place, format))
+                        if ledger.append(self._closing(ledger, chunk[-1], place, format)):
+                            self._unhooked.add(ledger.key)
+                        self._places.setdefault(ledger.header.project, {})[place["git_dir"]] = place
                         writer.publish(ledger, project)
                         ledger.move_cursor(str(path), reader.resume_offset)
         self.result.sessions |= tally.sessions if tally.observations else set()

@@ -175,7 +175,11 @@ class Writer:
         """Returns the transcripts that are too long to read now. Then `conclude` is still due."""
         first = observations[0]
         note_capture(self.home, agent, observations[-1]["at"])
-        places = [it["place"] for it in observations if it["kind"] in ("start", "prompt", "reply")]
+        places = [
+            event["place"]
+            for event in observations
+            if event["kind"] in ("start", "prompt", "reply")
+        ]
         project = self.project_at(first["place"])
         for place in places:
             self.project_at(place)
@@ -197,9 +201,9 @@ class Writer:
     def conclude(self, ledger: Ledger, observations: list[Observation]) -> None:
         """Do what follows from events that are now in the ledger."""
         self.project_at(observations[0]["place"])
-        checkpoints = [it for it in observations if it["kind"] in spool.CHECKPOINTS]
+        checkpoints = [event for event in observations if event["kind"] in spool.CHECKPOINTS]
         # What changed between the last turn and the session's end was not the agent's doing.
-        if turn_ends := [it for it in checkpoints if it["kind"] != "end"]:
+        if turn_ends := [event for event in checkpoints if event["kind"] != "end"]:
             ledger.append(take_snapshot(ledger.observations, turn_ends[-1]))
         if checkpoints and self.config.workstreams.sync:
             self._share_workstream(ledger)

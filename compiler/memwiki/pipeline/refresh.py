@@ -10,6 +10,7 @@ from memwiki.core.config import tolerant_config
 from memwiki.core.errors import MemwikiError, explain
 from memwiki.core.home import Home
 from memwiki.handoffs.background import background
+from memwiki.handoffs.endings import ended_in_git, record_endings
 from memwiki.handoffs.offers import Handoff, best_of_each_session, list_handoffs
 from memwiki.handoffs.prepare import prepare
 from memwiki.upkeep.purging import unscrubbed
@@ -30,6 +31,7 @@ from memwiki_hooks.text import size
 
 _CURSOR = "refreshed"
 _ROOM_FOR_KEYS = 230
+_GIT_SECONDS = 0.5  # of the two that a starting session waits
 _COPIED_KEYS = f"title agent machine branch commit updated continues worktree seen {ORIGIN}".split()
 
 
@@ -58,6 +60,8 @@ def brief_place(home: Home, place: Place) -> Project:
         if known and store.is_stale(str(home), known):
             for scope in scopes:
                 catalog.rescan(f"{scope}/handoffs")
+        endings = ended_in_git(catalog, scopes, place, _GIT_SECONDS)
+        catalog.update(record_endings(catalog, endings, tolerant_config(home).machine.name))
         refresh(catalog)
         write_briefing(catalog, projects, project)
         store.point(str(home), place, project.folder)

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+from memwiki.handoffs.offers import aged_before
 from memwiki.publish import clues
 from memwiki.publish.outputs import fingerprint
 from memwiki.publish.reader import Label, Snapshot
@@ -62,6 +63,7 @@ def _follow_surroundings(snapshot: Snapshot) -> None:
     surroundings = {
         **spaces,
         "spaces": fingerprint(spaces),
+        "day": fingerprint(aged_before()),
         "health": fingerprint([snapshot.problems, snapshot.proposals]),
     }
     topics = _store_topics(snapshot, "surroundings", "", surroundings)

@@ -9,6 +9,7 @@
     pages                 anything about any page changes
     space SCOPE, spaces   a project comes, goes, is renamed or is linked
     health                a stage fails or recovers
+    day                   a day has passed, so handoffs may have aged out
 """
 
 from dataclasses import dataclass

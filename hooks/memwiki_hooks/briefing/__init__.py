@@ -52,7 +52,7 @@ def brief(settings: Settings, agent: Agent, event: Observation, cwd: str) -> tup
             files.write_json(path, memory)
         except OSError:
             pass  # a briefing that may be repeated is better than none
-    contexts, notices = ([it[part] for it in answers if it[part]] for part in (0, 1))
+    contexts, notices = ([answer[part] for answer in answers if answer[part]] for part in (0, 1))
     return "\n\n".join(contexts), "\n".join(notices)
 
 

@@ -26,14 +26,14 @@ _GENERAL = (
 _AGAIN = "back continue finish pick resume still weiter weitermachen zurück noch"
 
 
-def ranked(offers: list[Offer], place: Place | None, machine: str) -> list[Offer]:
+def ranked(offers: list[Offer], place: Place | None) -> list[Offer]:
     """Real work first, then the same branch and worktree, then the newest."""
     newest = max((offer["updated"] for offer in offers if not offer["minor"]), default=0)
     branch, worktree = (place["branch"], worktree_tag(place["root"])) if place else ("", "")
 
     def fit(offer: Offer) -> tuple[object, ...]:
         # Paths say nothing across machines, where recency must decide.
-        is_elsewhere = offer["machine"] == machine and offer["worktree"] not in ("", worktree)
+        is_elsewhere = offer.get("is_local") and offer["worktree"] not in ("", worktree)
         return (
             not offer["minor"],
             offer["updated"] > newest - STALE_SECONDS,

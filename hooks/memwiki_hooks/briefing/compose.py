@@ -33,7 +33,7 @@ def compose(
 
     A workstream's `news` comes first, and takes its room from the handoff.
     """
-    offer, others = next(iter(offers), None), [it for it in offers[1:] if not it["minor"]]
+    offer, others = next(iter(offers), None), [offer for offer in offers[1:] if not offer["minor"]]
     parts = [cut("\n".join(notes), _LARGEST_NOTES), news]
     if offer:
         drift = drift_notes(offer, place) if place else []

@@ -1,6 +1,6 @@
 """What the compiler prepares for a session start. Hooks import it for type checking only."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Offer(TypedDict):
@@ -14,7 +14,6 @@ class Offer(TypedDict):
     text: str
     background: str  # what related handoffs add: the goal and constraints that it inherited
     agent: str
-    machine: str
     worktree: str
     branch: str
     commit: str
@@ -26,6 +25,8 @@ class Offer(TypedDict):
     open: bool
     title_topics: list[str]
     topics: list[str]
+    is_local: NotRequired[bool]  # from this machine
+    may_end: NotRequired[bool]  # a merge, or the deletion of its branch, would close it
 
 
 class Standing(TypedDict):
@@ -40,8 +41,8 @@ class Standing(TypedDict):
 class Prepared(TypedDict):
     format: int
     made: float
+    expires: float  # when an offer will age out, or 0
     project: str
-    machine: str
     offers: list[Offer]
     pages: list[Standing]
     notes: list[str]

@@ -6,7 +6,7 @@ import os
 import time
 
 from memwiki_hooks import compiler, files, health, spool
-from memwiki_hooks.briefing import store
+from memwiki_hooks.briefing import refs, store
 from memwiki_hooks.briefing.choice import asked_for, ranked
 from memwiki_hooks.briefing.compose import compose
 from memwiki_hooks.text import ago
@@ -40,16 +40,17 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
     elif source == "resume" and (memory or own):
         known = memory.get("known", {})
         since = own[0]["updated"] if own and not memory else 0
-        offers = [it for it in offers if known.get(it["path"]) != it["version"]]
-        offers = [it for it in offers if it["updated"] > since and not it["minor"]]
+        offers = [offer for offer in offers if known.get(offer["path"]) != offer["version"]]
+        offers = [offer for offer in offers if offer["updated"] > since and not offer["minor"]]
         pages = [page for page in pages if known.get(page["path"]) != page["version"]]
         lead = "New since this session last ran: a handoff"
     else:
         notes += prepared["notes"]
         memory["awaits_prompt"] = not news
     if news:
-        offers = [it for it in offers if it["session"] in (key, *fellows)]
-    memory["known"] = {it["path"]: it["version"] for it in prepared["offers"] + prepared["pages"]}
+        offers = [offer for offer in offers if offer["session"] in (key, *fellows)]
+    everything = prepared["offers"] + prepared["pages"]
+    memory["known"] = {page["path"]: page["version"] for page in everything}
 
     notice = ""
     if offers and offers[0]["session"] != key:
@@ -72,8 +73,10 @@ def at_first_prompt(home: str, prompt: Observation, memory: Json) -> tuple[str, 
 
 def suited(prepared: Prepared, place: Place | None, own_key: str = "") -> list[Offer]:
     """The open handoffs of other sessions, best first."""
-    offers = [it for it in prepared["offers"] if it["open"] and it["session"] != own_key]
-    return ranked(offers, place, prepared["machine"])
+    offers = [
+        offer for offer in prepared["offers"] if offer["open"] and offer["session"] != own_key
+    ]
+    return ranked(offers, place)
 
 
 def _workstream_news(home: str, start: Observation) -> tuple[str, list[str]]:
@@ -89,11 +92,12 @@ def _prepared(settings: Settings, place: Place, cwd: str) -> tuple[Prepared | No
     home = settings.home
     prepared = store.load(home, place)
     backlog = [name for name in spool.pending(home, place) if spool.kind_of(name) != "start"]
-    if prepared and not (backlog or settings.has_remote or store.is_stale(home, prepared)):
+    is_current = prepared and not (backlog or settings.has_remote or store.is_stale(home, prepared))
+    if prepared and is_current and not refs.may_have_ended(home, place, prepared):
         return prepared, ""
     caught_up = compiler.catch_up(home, cwd, CATCH_UP_SECONDS)
     prepared = store.load(home, place)
-    if caught_up:
+    if caught_up or is_current:
         return prepared, ""
     if waiting := len(set(backlog).intersection(spool.pending(home, place))):
         return prepared, f"This briefing may be behind: {waiting:,} events are not compiled yet."

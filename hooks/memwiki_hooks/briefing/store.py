@@ -42,7 +42,9 @@ def load(home: str, place: Place) -> Prepared | None:
 
 
 def is_stale(home: str, prepared: Prepared) -> bool:
-    """Whether someone has edited the wiki by hand since, or set the clock back."""
+    """Whether someone has edited the wiki by hand or set the clock back, or an offer aged out."""
+    if 0 < prepared.get("expires", 0) <= time.time():
+        return True
     times = [prepared.get("made", 0), *(offer["updated"] for offer in prepared["offers"])]
     if any(map(is_ahead, times)):
         return True

@@ -1,14 +1,12 @@
 """The handoffs of a project that still wait for someone."""
 
-from memwiki.handoffs.offers import best_of_each_session, list_handoffs
+from memwiki.handoffs.offers import Handoff, open_handoffs
 from memwiki.publish.reader import Reader
 from memwiki.publish.spaces import Space
-from memwiki.wiki.entry import Entry
 
 
-def open_handoffs(reader: Reader, space: Space) -> list[Entry]:
+def waiting_in(reader: Reader, space: Space) -> list[Handoff]:
     """Best first, as for the next session."""
     reader.rely_on(space, ("handoff",))
-    handoffs = best_of_each_session(list_handoffs(reader.catalog, list(space.scopes)))
-    waiting = (handoff.entry for handoff in handoffs if handoff.is_open)
-    return sorted(waiting, key=lambda entry: (entry.minor, -entry.updated, entry.path))
+    reader.needs.add("day")
+    return open_handoffs(reader.catalog, list(space.scopes))

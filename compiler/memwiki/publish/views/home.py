@@ -15,7 +15,7 @@ _MOST_TROUBLED = 20
 
 def sheets(reader: Reader, subject: str) -> Iterator[Sheet]:
     """Each overview has left its project's card, so no project is looked at again here."""
-    reader.needs |= {"pages", "health"}
+    reader.needs |= {"pages", "health", "day"}
     stored = ((space, reader.snapshot.state.recall(CARD, space.scope)) for space in reader.spaces())
     cards = [{"space": space, **card} for space, card in stored if card]
     cards.sort(key=lambda card: (card["space"].is_global, -card["active"]))

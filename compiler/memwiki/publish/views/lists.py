@@ -9,7 +9,7 @@ from memwiki.publish.outputs import Sheet
 from memwiki.publish.reader import Reader
 from memwiki.publish.spaces import SECTIONS, Section
 from memwiki.publish.views import paging
-from memwiki.publish.views.handoffs import open_handoffs
+from memwiki.publish.views.handoffs import waiting_in
 from memwiki.wiki.catalog import Only, Order
 from memwiki.wiki.entry import Entry
 
@@ -35,8 +35,8 @@ def sheets(reader: Reader, subject: str) -> Iterator[Sheet]:
             "part": part,
         }
         if not part.previous:
-            waiting = open_handoffs(reader, space) if folder == "handoffs" else []
-            context["waiting"] = [entry.path for entry in waiting]
+            waiting = waiting_in(reader, space) if folder == "handoffs" else []
+            context["waiting"] = [handoff.entry.path for handoff in waiting]
             spans = [(other.file, _span(section, other.items)) for other in parts[1:]]
             context |= {"total": len(entries), "spans": spans}
         yield Sheet(part.file, "list.html", context)

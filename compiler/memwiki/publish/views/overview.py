@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from memwiki.handoffs.offers import best_of_each_session
 from memwiki.publish import addresses
 from memwiki.publish.outputs import Sheet
 from memwiki.publish.reader import Reader
 from memwiki.publish.spaces import SECTIONS, Section, Space
 from memwiki.publish.views import activity
-from memwiki.publish.views.handoffs import open_handoffs
+from memwiki.publish.views.handoffs import waiting_in
 from memwiki.publish.views.link_map import link_map
 from memwiki.publish.views.page import body_of, has_byline
 from memwiki.wiki.catalog import Only, Order
@@ -32,11 +33,13 @@ def sheets(reader: Reader, scope: str) -> Iterator[Sheet]:
         state.remember(CARD, scope, None)
         return
     file, counts = addresses.overview_file(scope), reader.count_by_kind(space)
-    handoffs = open_handoffs(reader, space)
+    waiting = waiting_in(reader, space)
+    handoffs = [handoff.entry for handoff in best_of_each_session(waiting)]
     status = _first(reader.pages(space, ("status",), order=Order.NEWEST, limit=1))
     latest = _first(reader.pages(space, LISTED, Only.DATED_BY_WORK, order=Order.NEWEST, limit=1))
     is_shown = latest or not space.is_global
-    state.remember(CARD, scope, is_shown and _card(status or latest, latest, handoffs, counts))
+    card = _card(status or latest, latest, handoffs, counts) | {"handoff_count": len(waiting)}
+    state.remember(CARD, scope, is_shown and card)
     context = {
         "title": space.name,
         "space": space,
@@ -68,7 +71,6 @@ def _card(
     return {
         "line": status and (status.summary or status.title),
         "active": latest.updated if latest else 0,
-        "handoff_count": len(handoffs),
         "handoffs": [
             {"path": entry.path, "title": entry.title, "agent": entry.agent}
             for entry in handoffs[:_A_FEW]
