@@ -52,3 +52,18 @@ def test_a_new_machine_gets_the_whole_wiki_from_the_remote(released, tmp_path, m
 
     assert source_files(tmp_path / "new" / "wiki") == source_files(RELEASED / "home" / "wiki")
     assert_remembers_everything()
+
+
+def test_a_rebuild_gives_new_handoffs_and_keeps_edits_and_closings(released, home):
+    compile_()
+    edited = next(home.wiki.glob("projects/shop-*/handoffs/*-codex-16367aacb67a.md"))
+    edited.write_text(edited.read_text().replace("<!-- memwiki:end", "Ask Ida.\n<!-- memwiki:end"))
+    run("handoff", "close", "--all")
+    states = {row["path"]: row["state"] for row in ask("handoff", "list", "--all")}
+    assert "## State" not in edited.read_text()
+
+    run("compile", "--rebuild", "--no-site")
+
+    assert edited.read_text().index("Ask Ida.") < edited.read_text().index("## State")
+    assert {row["path"]: row["state"] for row in ask("handoff", "list", "--all")} == states
+    assert "closed" in states.values()

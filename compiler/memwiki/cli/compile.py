@@ -19,7 +19,9 @@ from memwiki_hooks.text import counted
 @click.option("--port", type=click.IntRange(0, 65535), help="For --serve; 0 takes any free port.")
 @click.option("--no-site", is_flag=True, help="Leave the site as it is.")
 @click.option(
-    "--rebuild", is_flag=True, help="First write all session pages anew from the ledgers."
+    "--rebuild",
+    is_flag=True,
+    help="First rewrite sessions' pages and handoffs from ledgers and transcripts. Keeps edits.",
 )
 def command(watch: bool, serve: bool, port: int | None, no_site: bool, rebuild: bool) -> None:
     """Turn what hooks recorded into pages, handoffs and the site.

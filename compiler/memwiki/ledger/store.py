@@ -116,6 +116,17 @@ class Ledger:
         self._write(lines)
         return len(lines)
 
+    def read_all(self) -> list[Observation]:
+        """Unlike `observations`, those from the middle of a very long session too."""
+        lines = self.path.read_bytes()[: self._sound_bytes].split(b"\n")
+        return _parse([line for line in lines if line.startswith(_OBSERVATION)])
+
+    def rewrite(self, observations: list[Observation]) -> None:
+        """Replace all observations in the file. This object is of no use afterwards."""
+        header = encode({"ledger": FORMAT, **asdict(self.header)})
+        cursors = (encode({"cursor": name, "offset": at}) for name, at in self.cursors.items())
+        write_atomically(self.path, b"".join([header, *_lines(observations), *cursors]))
+
     def move_cursor(self, transcript: str, offset: int) -> None:
         """Note how far a transcript was read. Losing this only means reading it again."""
         if self.cursors.get(transcript, 0) != offset:

@@ -5,7 +5,7 @@ import sqlite3
 from collections import OrderedDict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 from memwiki.core import locks
 from memwiki.core.config import tolerant_config
-from memwiki.core.errors import DamagedCacheError, NewerFormatError, explain
+from memwiki.core.errors import DamagedCacheError, MemwikiError, NewerFormatError, explain
 from memwiki.core.files import make_durable
 from memwiki.core.home import Home
 from memwiki.core.settings import Config
 from memwiki.ledger import intake
 from memwiki.ledger.captures import note_capture
+from memwiki.ledger.rereading import reread
 from memwiki.ledger.snapshot import take_snapshot
 from memwiki.ledger.store import Header, Ledger, read_headers
 from memwiki.ledger.transcript_tail import Tail, tails_of
@@ -33,11 +34,12 @@ from memwiki_hooks.briefing import store
 from memwiki_hooks.observation import Observation, Place
 from memwiki_hooks.place import place_key
 from memwiki_hooks.sanitize import Sanitizer
-from memwiki_hooks.settings import Settings
+from memwiki_hooks.settings import Settings, UnreadableSettings
 
 # Bounds the memory of one pass, and how long a session start may wait for the lock.
 FILES_PER_PASS = 4000
 _LEDGERS_KEPT = 16
+_VERDICTS = ("closed", "stale", "wrong")
 
 
 @dataclass
@@ -108,14 +110,33 @@ class Ingester:
         return is_done
 
     def rebuild(self) -> Tally:
-        """Write every session's pages again from its ledger."""
+        """Write every session's pages again from its ledger, and its transcripts if they exist."""
         tally = Tally()
+        if tolerant_config(self.home).capture.transcripts:
+            sanitize = Sanitizer(Settings(str(self.home)))
+            for path, _ in read_headers(self.home):
+                with suppress(MemwikiError, UnreadableSettings):  # the ledger will do as it is
+                    self._reread(path, sanitize)
         with self.writing(tally) as writer:
             for path, header in read_headers(self.home):
                 with writer.isolated(path.stem, header.root):
                     if ledger := self.ledger(path):
-                        writer.publish(ledger, writer.projects.get(header.project))
+                        writer.republish(ledger)
         return tally
+
+    def _reread(self, path: Path, sanitize: Sanitizer) -> None:
+        """Reads outside the ingest lock. A session that has gone on meanwhile is left as it is."""
+        with locks.holding(self.home, locks.INGEST):
+            ledger = Ledger.load(path)
+            if not (ledger and ledger.cursors):
+                return
+            known = renewed = ledger.read_all()
+        for name, cursor in ledger.cursors.items():
+            renewed = reread(ledger.header, name, cursor, renewed, sanitize)
+        with locks.holding(self.home, locks.INGEST):
+            if renewed != known and ledger.is_current:
+                ledger.rewrite(renewed)
+                self._ledgers.pop(path, None)
 
     @contextmanager
     def writing(self, tally: Tally) -> Iterator["Writer"]:
@@ -258,6 +279,23 @@ class Writer:
             self.tally.sessions.update([ledger.key] if written else [])
             self._unflushed += [self.home.wiki / path for path in written]
             self.catalog.update(written)
+
+    def republish(self, ledger: Ledger) -> None:
+        """Write its pages anew. The work is the same, so what was closed or flagged stays so."""
+        verdicts = [
+            record
+            for entry in self.catalog.pages(kinds=["handoff", "session"], session=ledger.key)
+            for record in self.catalog.records(entry.path)
+            if record.event in _VERDICTS and record.version == entry.version
+        ]
+        self.publish(ledger, self.projects.get(ledger.header.project))
+        self.catalog.update(
+            [
+                add_record(self.home.wiki, record._replace(version=entry.version))
+                for record in verdicts
+                if (entry := self.catalog.get(record.page)) and entry.version != record.version
+            ]
+        )
 
     def _other_project(self, own: Project, root: str, place: Place | None) -> Project | None:
         """The project of a turn that took place in another repository than its session began in."""
