@@ -78,9 +78,7 @@ def prepare(catalog: Catalog, projects: Projects, project: Project, config: Conf
         "project": project.name,
         "offers": offers,
         "pages": pages,
-        "notes": _notes(
-            catalog, projects, scopes, is_empty=not (offers or projects.exists(project))
-        ),
+        "notes": _clashes(catalog, scopes) + ([] if offers else _likely_twins(projects, project)),
         "stamps": {path: files.modified_ns(f"{catalog.home.wiki}/{path}") for path in watched},
     }
 
@@ -193,15 +191,31 @@ def _label(entry: Entry) -> str:
     return f"{kind}{title} ({', '.join(filter(None, facts))})"
 
 
-def _notes(catalog: Catalog, projects: Projects, scopes: list[str], *, is_empty: bool) -> list[str]:
+def _clashes(catalog: Catalog, scopes: list[str]) -> list[str]:
     everywhere = [*scopes, layout.GLOBAL]
     clashes = catalog.pages(everywhere, None, Only.TROUBLED, limit=5, conflict=True)
-    notes = []
-    if paths := [entry.inner_path for entry in clashes if not entry.is_derived]:
-        notes.append(f"Sync conflict, both texts kept, in: {', '.join(paths)}.")
-    for orphan in orphans(projects)[:2] if is_empty else []:
-        notes.append(
-            f"This folder has no memory, and the folder of project {orphan.name} is gone. If it "
-            f"was moved here, `memwiki project link {orphan.folder}` joins the two."
-        )
-    return notes
+    paths = [entry.inner_path for entry in clashes if not entry.is_derived]
+    return [f"Sync conflict, both texts kept, in: {', '.join(paths)}."] if paths else []
+
+
+def _likely_twins(projects: Projects, project: Project) -> list[str]:
+    """For a project without any memory: the ones that may be it under another name."""
+    if projects.exists(project):
+        return []
+    notes = [
+        f"This folder has no memory, but {other.identity.removeprefix('remote:')} has. If that is "
+        f"the same repository, `memwiki project link {other.folder}` joins the two."
+        for other in projects.all()
+        if _path_on_host(other) == _path_on_host(project) != ""
+    ]
+    notes += [
+        f"This folder has no memory, and the folder of project {orphan.name} is gone. If it "
+        f"was moved here, `memwiki project link {orphan.folder}` joins the two."
+        for orphan in orphans(projects)
+    ]
+    return notes[:2]
+
+
+def _path_on_host(project: Project) -> str:
+    """An SSH alias or a mirror gives one repository several hosts."""
+    return project.identity.partition("/")[2] if project.identity.startswith("remote:") else ""

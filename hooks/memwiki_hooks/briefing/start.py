@@ -9,6 +9,7 @@ from memwiki_hooks import compiler, files, health, spool
 from memwiki_hooks.briefing import refs, store
 from memwiki_hooks.briefing.choice import asked_for, ranked
 from memwiki_hooks.briefing.compose import compose
+from memwiki_hooks.sanitize import Sanitizer
 from memwiki_hooks.text import ago
 
 TYPE_CHECKING = False
@@ -45,7 +46,7 @@ def at_start(settings: Settings, start: Observation, cwd: str, memory: Json) -> 
         pages = [page for page in pages if known.get(page["path"]) != page["version"]]
         lead = "New since this session last ran: a handoff"
     else:
-        notes += prepared["notes"]
+        notes += ([] if offers else _superproject(settings, place)) + prepared["notes"]
         memory["awaits_prompt"] = not news
     if news:
         offers = [offer for offer in offers if offer["session"] in (key, *fellows)]
@@ -77,6 +78,21 @@ def suited(prepared: Prepared, place: Place | None, own_key: str = "") -> list[O
         offer for offer in prepared["offers"] if offer["open"] and offer["session"] != own_key
     ]
     return ranked(offers, place)
+
+
+def _superproject(settings: Settings, place: Place) -> list[str]:
+    """In a submodule, a pointer to the open work of the repository around it."""
+    if f"{os.sep}modules{os.sep}" not in place["git_dir"]:
+        return []
+    outer = Sanitizer(settings).stored_place(os.path.dirname(place["root"]))
+    is_inside = outer["git_dir"] and place["git_dir"].startswith(outer["git_dir"] + os.sep)
+    prepared = store.load(settings.home, outer) if is_inside else None
+    if not (prepared and (offers := suited(prepared, outer))):
+        return []
+    return [
+        f"This is a submodule of {prepared['project']}, which has an open handoff, "
+        f"“{offers[0]['title']}”. `memwiki handoff`, run in {outer['root']}, prints it."
+    ]
 
 
 def _workstream_news(home: str, start: Observation) -> tuple[str, list[str]]:
