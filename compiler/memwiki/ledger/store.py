@@ -116,6 +116,17 @@ class Ledger:
         self._write(lines)
         return len(lines)
 
+    def read_all(self) -> list[Observation]:
+        """Unlike `observations`, those from the middle of a very long session too."""
+        lines = self.path.read_bytes()[: self._sound_bytes].split(b"\n")
+        return _parse([line for line in lines if line.startswith(_OBSERVATION)])
+
+    def rewrite(self, observations: list[Observation]) -> None:
+        """Replace all observations in the file. This object is of no use afterwards."""
+        header = encode({"ledger": FORMAT, **asdict(self.header)})
+        cursors = (encode({"cursor": name, "offset": at}) for name, at in self.cursors.items())
+        write_atomically(self.path, b"".join([header, *_lines(observations), *cursors]))
+
     def move_cursor(self, transcript: str, offset: int) -> None:
         """Note how far a transcript was read. Losing this only means reading it again."""
         if self.cursors.get(transcript, 0) != offset:
@@ -149,6 +160,20 @@ def read_headers(home: Home) -> Iterator[tuple[Path, Header]]:
         path = home.ledger / name
         if path.suffix == ".jsonl" and (header := _read_header(path, _first_line(path))):
             yield path, header
+
+
+def has_ledger(home: Home, key: str) -> bool:
+    """Whether a session was recorded here. Two machines may have one name."""
+    path = home.ledger / f"{key}.jsonl"
+    return bool(key) and (path.exists() or _compressed(path).exists())
+
+
+def has_worked_in(home: Home, key: str, git_dir: str) -> bool:
+    """Whether a session's ledger names this clone. One that has long been idle is not read."""
+    with suppress(OSError), (home.ledger / f"{key}.jsonl").open("rb") as lines:
+        mention = b'"git_dir":' + msgspec.json.encode(git_dir)
+        return any(mention in line for line in lines)
+    return False
 
 
 def files_of(home: Home, keys: Iterable[str]) -> list[Path]:
