@@ -130,6 +130,14 @@ def test_the_current_task_leads_and_a_finished_one_follows(session, handoff):
     assert found["Earlier in the session"].strip() == earlier
 
 
+def test_a_remark_in_mid_turn_begins_no_task(session, handoff):
+    session.prompt("simplify the whole package")
+    commit(session, "Drop dead code")
+    session.work("no need to look at the vendor folder")
+
+    assert "simplify the whole package" in handoff()["Current task"]
+
+
 def test_a_notification_is_no_request_and_its_reply_no_answer(session, handoff):
     session.work("format the prices", reply="Prices follow the locale, but CHF fails.", end=False)
     session.prompt("<task-notification>The build has finished</task-notification>")

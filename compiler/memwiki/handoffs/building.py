@@ -149,12 +149,16 @@ def _answer(heading: str, answer: str, note: str) -> _Part:
 
 
 def _notes(facts: Facts) -> Iterator[_Part]:
-    """A note that goes beyond announcing the next step often has a finding or a reason."""
-    current = (exchange for exchange in facts.exchanges if exchange.turn >= facts.task_start)
-    notes = [note for exchange in current for note in exchange.notes][-40:]
-    for at, note in enumerate(notes):
-        if len(finding := finding_in(note, 320)) > 60 and finding[:60] not in facts.last_words:
-            yield _line(Heading.NOTES, 20 + 24 / (1 + (len(notes) - at) / 8), finding)
+    """What the agent found while it worked. Where it only read, its answer says that better."""
+    findings = [
+        finding
+        for exchange in facts.exchanges
+        if exchange.turn >= facts.task_start and (exchange.has_edits or not exchange.answer)
+        for note in exchange.notes[-40:]
+        if len(finding := finding_in(note, 320)) > 60 and finding[:60] not in facts.last_words
+    ][-12:]
+    for at, finding in enumerate(findings):
+        yield _line(Heading.NOTES, 20 + 24 / (1 + (len(findings) - at) / 8), finding)
 
 
 def _exchange(exchange: Exchange, age: int, standing: float) -> _Part:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from memwiki.sessions import titles, work
@@ -138,13 +139,14 @@ def _question(turn: Turn) -> str:
 
 
 def _task_start(turns: list[Turn], commits: list[Commit]) -> int:
-    """After a commit, the next turn that edits or has a request of its own begins a task."""
-    start, is_finished = turns[0].number, False
+    """After a commit and an answer, the next turn with an edit or a real request begins a task."""
+    start, has_committed = turns[0].number, False
     committing = {commit.turn for commit in commits}
-    for turn in turns:
+    for before, turn in pairwise(turns):
+        has_committed |= before.number in committing
+        is_finished = has_committed and before.ending == "reply"
         if is_finished and (turn.has_edits or len(turn.prompt) > _BARE_REPLY * 2):
-            start, is_finished = turn.number, False
-        is_finished |= turn.number in committing
+            start, has_committed = turn.number, False
     return start
 
 
@@ -199,7 +201,7 @@ def _position(events: list[Observation], root: str) -> tuple[str, str]:
                 branch = named = place["branch"]
         if "branch" in event and work.is_commit(event, root) and not commit:
             branch = event["branch"]
-    return branch, commit
+    return "" if branch == "HEAD" else branch, commit  # as Claude Code calls a detached one
 
 
 def _is_throwaway(turns: list[Turn]) -> bool:

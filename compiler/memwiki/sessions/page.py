@@ -135,7 +135,7 @@ def _documents(turn: Turn) -> Iterator[tuple[str, str]]:
 def _blocks(turn: Turn, steps: list[tuple[str, bool]], room: int) -> Iterator[str]:
     if turn.is_taken_back:
         yield "*Taken back by the user.*"
-    for is_pasted, text in () if plan_in(turn.prompt) else parts_of(turn.prompt)[:8]:
+    for is_pasted, text in () if plan_in(turn.prompt) else parts_of(turn.prompt):
         yield _paste(text, room // 2) if is_pasted else as_quote(_cut(text, room))
     if lines := _fewer(steps, room // _STEP_CHARACTERS):
         yield "\n".join(f"- {line}" for line in lines)

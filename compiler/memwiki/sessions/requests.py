@@ -13,7 +13,7 @@ from memwiki_hooks.sanitize import plan_in
 from memwiki_hooks.text import counted, one_line
 
 _MACHINE_LINE = re.compile(
-    r"""[❯➜$%{}\]<|+@]\s|[{}\]<"]\S*$|"[\w-]+":|\{"|\[(?!private|REDACTED|Image)|[=-]{3}|\d\d:\d\d"""
+    r"""[❯➜$%{}\]<|+@]\s|[{}\]<"]\S*$|"[\w-]+":|\{"|\[(?!private|REDACTED|Image)|===|---.|\d\d:\d\d"""
     r"""|\d{4}[-/]\d\d[-/]\d\d[T ]\d|Traceback|File "|(?i:error|fatal|warning|remote|panic)\b\S*:"""
     r"""|FAIL|[A-Z]{4,}: .*[$/]|\S+:\d+[: ]|\w+(?:Error|Exception)\b.*:|E  |.*[{};\\]$"""
 )
@@ -44,7 +44,12 @@ def parts_of(prompt: str) -> tuple[Part, ...]:
         marked.append((is_pasting, line.rstrip()))
     runs = groupby(marked, lambda pair: pair[0])
     parts = (Part(kind, "\n".join(line for _, line in run).strip("\n")) for kind, run in runs)
-    return tuple(part for part in parts if part.text.strip())
+    found = [part for part in parts if part.text.strip()]
+    pastes = [at for at, part in enumerate(found) if part.is_pasted]
+    if len(pastes) > 2:  # more likely one paste with prose in it
+        whole = slice(pastes[0], pastes[-1] + 1)
+        found[whole] = [Part(True, "\n".join(part.text for part in found[whole]))]
+    return tuple(found)
 
 
 @lru_cache(maxsize=512)
@@ -52,11 +57,7 @@ def own_words(prompt: str) -> str:
     """The prompt on one line, with a mention in brackets for each paste."""
     if plan := plan_in(prompt):
         return f"Implement the plan [{heading_of(plan)}]"
-    parts = list(parts_of(prompt))
-    pastes = [at for at, part in enumerate(parts) if part.is_pasted]
-    if len(pastes) > 2:  # more likely one paste with prose in it
-        whole = slice(pastes[0], pastes[-1] + 1)
-        parts[whole] = [Part(True, "\n".join(part.text for part in parts[whole]))]
+    parts = parts_of(prompt)
     return " ".join(_mention(text) if is_pasted else _joined(text) for is_pasted, text in parts)
 
 
@@ -78,7 +79,9 @@ def _is_pasted(line: str, *, is_first: bool, adjoins: bool) -> bool:
         return ordinary == 0 and len(text) > 30 and not text.startswith("/")
     if adjoins:  # tools print sentences too
         return line[0] in " \t" or not (is_sentence and text.endswith("?"))
-    return not (LIST_MARK.match(line) or line.startswith("#")) and ordinary < 0.4 * len(words)
+    return not (LIST_MARK.match(line) or line.startswith(("#", "---"))) and ordinary < 0.4 * len(
+        words
+    )
 
 
 def _joined(typed: str) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from memwiki_hooks.observation import Observation, Place
 
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
-_SPEECH = ("prompt", "note", "reply")
 _OF_A_TURN = ("tool", "note", "reply", "interrupt", "error", "report", "compaction", "recap")
 
 
@@ -55,12 +54,14 @@ def is_edit(event: Observation) -> bool:
 
 def split_turns(events: list[Observation]) -> list[Turn]:
     """Numbered from 1, with those that the user took back among them."""
-    speakers = [event.get("subagent") for event in events if event["kind"] in _SPEECH]
-    if not (speakers and all(speakers)):
+    speakers = [event.get("subagent") for event in events if event["kind"] in _OF_A_TURN]
+    has_prompt = any(event["kind"] == "prompt" for event in events)
+    if has_prompt or not (speakers and all(speakers)):
         return _split(events)
     own = [event.copy() for event in events if event.get("subagent") in (None, speakers[-1])]
     for event in own:
         event.pop("subagent", None)
+        event["kind"] = "reply" if event["kind"] == "report" else event["kind"]
     return [replace(turn, is_delegated=True) for turn in _split(own)]
 
 

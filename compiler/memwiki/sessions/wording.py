@@ -16,7 +16,10 @@ STATES: dict[State, str] = {
     "unfinished": "Interrupted or still running: the last turn has no answer.",
 }
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}[^*.!:]\*\*")
-_ANNOUNCEMENT = re.compile(r"(?i)(?:(?:now|next|first),? )?(?:let me|let['’]s|I['’]ll|I will)\b")
+_ANNOUNCEMENT = re.compile(
+    r"(?i)(?:(?:now|next|first|then),? )?(?:let me|let['’]s|I['’]ll|I will|I['’]m \w+ing)\b"
+    r"|now (?:add|update|replace|run)\b"
+)
 _RECEIPT_CHARACTERS = 300
 
 

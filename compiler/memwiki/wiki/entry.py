@@ -100,10 +100,12 @@ def _summary_source(kind: str, page: Page) -> str:
     """The text to take a summary from: for a generated page, that after its byline."""
     if kind not in ("handoff", "session") or not page.is_generated:
         return page.body
-    headings = ("Last answer", "Where things stand", "Current task", "Current request", "Goal")
+    answers = ("Where things stand", "Last full answer", "Last answer")
+    headings = (*answers, "Current task", "Current request", "Goal")
     text = current_text(page)
     sections = excerpt(text, headings) if kind == "handoff" else {}
-    return next(iter(sections.values()), "") or text.partition("\n## ")[2].partition("\n")[2]
+    told = re.sub(r"\A\*(?:Given before|Earlier, to).*\n+", "", next(iter(sections.values()), ""))
+    return told or text.partition("\n## ")[2].partition("\n")[2]
 
 
 def _opening(markdown: str) -> str:
