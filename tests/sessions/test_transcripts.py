@@ -1,6 +1,7 @@
 """What only a transcript shows: rewinds, refusals, titles and slash commands."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -39,12 +40,10 @@ def codex(kind, **payload):
 
 
 def codex_turn(request, answer):
+    message = partial(codex, "response_item", type="message")
     return [
-        codex("response_item", type="message", role=role, content=[{"type": kind, "text": text}])
-        for role, kind, text in (
-            ("user", "input_text", request),
-            ("assistant", "output_text", answer),
-        )
+        message(role="user", content=[{"type": "input_text", "text": request}]),
+        message(role="assistant", content=[{"text": answer}], phase="final_answer"),
     ]
 
 
