@@ -235,6 +235,12 @@ def test_a_long_answer_is_cut_between_blocks_and_keeps_its_end(session, handoff)
     assert "on the session's page]*\n\nWindows is not tried." in answer
 
 
+def test_a_link_to_a_file_keeps_its_line(session, handoff):
+    session.work("review it", reply="The lock in [main.go](/home/dev/shop/main.go:42) is lost.")
+
+    assert "main.go:42" in handoff()["Last answer"]
+
+
 def test_a_revert_is_labelled(session, handoff):
     session.work("fix the clash of ids in the test", "ids.py")
     session.prompt("can you revert this change?")

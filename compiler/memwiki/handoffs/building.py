@@ -99,7 +99,8 @@ def _open_items(facts: Facts) -> Iterator[str]:
 
 def _is_open(facts: Facts, check: Check) -> bool:
     """A failure that edits and another run have followed has probably been dealt with."""
-    is_overtaken = check.outdated and not facts.checks[0].outdated
+    later = facts.checks[: facts.checks.index(check)]
+    is_overtaken = check.outdated and any(run.state != "failed" for run in later)
     return check.state == "failed" and check.turn >= facts.task_start and not is_overtaken
 
 
@@ -149,11 +150,13 @@ def _answer(heading: str, answer: str, note: str) -> _Part:
 
 
 def _notes(facts: Facts) -> Iterator[_Part]:
-    """What the agent found while it worked. Where it only read, its answer says that better."""
+    """What the agent found in work that no later turn committed. For reading, the answer tells."""
+    committed = max((commit.turn for commit in facts.commits), default=0)
     findings = [
         finding
         for exchange in facts.exchanges
-        if exchange.turn >= facts.task_start and (exchange.has_edits or not exchange.answer)
+        if exchange.turn >= max(facts.task_start, committed)
+        and (exchange.has_edits or not exchange.answer)
         for note in exchange.notes[-40:]
         if len(finding := finding_in(note, 320)) > 60 and finding[:60] not in facts.last_words
     ][-12:]

@@ -118,11 +118,13 @@ def shorten(text: str, limit: int = LONGEST_SENTENCE) -> str:
 
 
 def without_links(text: str) -> str:
-    """A link to a file gives its label. An address stays, since it cannot be found again."""
+    """A link to a file gives its label and line. An address stays, since it cannot be found again."""
 
     def label_of(link: re.Match[str]) -> str:
         label, target = link.groups()
-        is_address = target.startswith(("http://", "https://")) and target != label
-        return f"{label} ({target})" if is_address else label
+        if target.startswith(("http://", "https://")) and target != label:
+            return f"{label} ({target})"
+        line = re.search(r"(?::|#L)(\d+)(?:[:-]\w+)?$", target)
+        return f"{label}:{line[1]}" if line and line[1] not in label else label
 
     return _LINK.sub(label_of, text) if "](" in text else text
