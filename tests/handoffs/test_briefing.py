@@ -93,7 +93,7 @@ def test_a_start_answers_from_local_files_despite_a_backlog_and_a_silent_bucket(
     answer = json.loads(handle(str(home), "cursor", "sessionStart", payload))
 
     assert "port the CSV exporter" in answer["additional_context"]
-    assert any(it in answer["additional_context"] for it in ("may be behind", "local files"))
+    assert any(note in answer["additional_context"] for note in ("may be behind", "local files"))
     monkeypatch.delenv("MEMWIKI_REMOTE")
     assert "port the CSV exporter" in run("handoff", folder=shop)
 

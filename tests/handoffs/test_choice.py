@@ -240,10 +240,10 @@ def test_other_work_after_a_briefing_supersedes_nothing(shop):
     other.start()
     other.work("add a dark theme", "theme.css")
 
-    (delivered,) = [it for it in ask("handoff", "list", folder=shop) if "CSV" in it["title"]]
+    (delivered,) = [row for row in ask("handoff", "list", folder=shop) if "CSV" in row["title"]]
 
     assert delivered["state"] == "delivered"
-    assert [it["agent"] for it in delivered["deliveries"]] == ["codex"]
+    assert [delivery["agent"] for delivery in delivered["deliveries"]] == ["codex"]
     assert "delivered to codex on" in run("handoff", "list", folder=shop)
 
 

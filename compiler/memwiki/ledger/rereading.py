@@ -25,7 +25,8 @@ def reread(
             is_read_whole = reader.unread_bytes == cursor
             for event in reader.observations(sanitize, header.started):
                 fresh.setdefault(event["id"], event)
-    ids, waiting, last = {event["id"] for event in known}, [], ""
+    ids, last = {event["id"] for event in known}, ""
+    waiting: list[Observation] = []  # new ones, until a known one shows where they belong
     before: dict[str, list[Observation]] = {}
     for event in fresh.values():
         if event["id"] in ids:
