@@ -76,7 +76,10 @@ def test_on_resume_only_what_is_new_is_told(shop):
     session.work("add a dark theme", "theme.css")
     assert session.start("resume") == ""
 
-    Session(shop, "codex").work("rename the billing module", "billing.py")
+    other = Session(shop, "codex")
+    other.prompt("rename the billing module")
+    other.tool("apply_patch", "", command="*** Update File: billing.py")
+    other.stop()
     news = session.start("resume")
 
     assert "rename the billing module" in news

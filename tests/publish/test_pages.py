@@ -1,6 +1,7 @@
 """What each kind of page shows."""
 
 import re
+import time
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -90,8 +91,8 @@ def test_a_project_shows_handoff_pins_knowledge_timeline_activity_log_and_map(wi
 
 
 def test_a_closed_handoff_is_not_current_and_a_delivered_one_says_to_whom(wiki):
-    _, earlier = wiki.session(1, "Port the exporter")
-    _, later = wiki.session(2, "Dark theme")
+    _, earlier = wiki.session(1, "Port the exporter", at=time.time() - 7200)
+    _, later = wiki.session(2, "Dark theme", at=time.time() - 3600)
     wiki.record("closed", later)
     wiki.record("delivered", earlier)
     wiki.build()

@@ -26,11 +26,11 @@ def stamp(place: Place) -> str:
 def judged(home: str, place: Place) -> set[str]:
     """The versions of the handoffs that were found to be still open."""
     noted = files.read_json(_path(home, place))
-    return set(noted.get("open", [])) if noted.get("refs") == stamp(place) else set()
+    return set(str(noted.get("open")).split()) if noted.get("refs") == stamp(place) else set()
 
 
 def note_judged(home: str, place: Place, refs: str, versions: set[str]) -> None:
-    noted = {"refs": refs, "open": sorted(versions)}
+    noted = {"refs": refs, "open": " ".join(sorted(versions))}
     if files.read_json(_path(home, place)) != noted:
         files.write_json(_path(home, place), noted)
 
