@@ -76,7 +76,10 @@ def test_on_resume_only_what_is_new_is_told(shop):
     session.work("add a dark theme", "theme.css")
     assert session.start("resume") == ""
 
-    Session(shop, "codex").work("rename the billing module", "billing.py")
+    other = Session(shop, "codex")
+    other.prompt("rename the billing module")
+    other.tool("apply_patch", "", command="*** Update File: billing.py")
+    other.stop()
     news = session.start("resume")
 
     assert "rename the billing module" in news
@@ -240,10 +243,10 @@ def test_other_work_after_a_briefing_supersedes_nothing(shop):
     other.start()
     other.work("add a dark theme", "theme.css")
 
-    (delivered,) = [it for it in ask("handoff", "list", folder=shop) if "CSV" in it["title"]]
+    (delivered,) = [row for row in ask("handoff", "list", folder=shop) if "CSV" in row["title"]]
 
     assert delivered["state"] == "delivered"
-    assert [it["agent"] for it in delivered["deliveries"]] == ["codex"]
+    assert [delivery["agent"] for delivery in delivered["deliveries"]] == ["codex"]
     assert "delivered to codex on" in run("handoff", "list", folder=shop)
 
 
