@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memwiki.publish.markup import Setting, render
 from memwiki.text.markup import as_body, as_quote, as_text
-from memwiki.wiki.entry import describe
+from memwiki.wiki.entry import entry_of
 from memwiki.wiki.links import links_in
 from memwiki.wiki.pages import parse_page
 from tests.support.sessions import Session
@@ -119,7 +119,7 @@ def test_a_pasted_review_is_not_cut_into_many_boxes(shop, between, boxes):
 
 def test_a_handoff_is_summed_up_by_where_things_stand(shop):
     session = Session(shop).work("Fix the rounding of totals", reply="Totals now round half up.")
-    entry = describe("projects/shop/handoffs/a.md", parse_page(session.handoff.read_text()), 0)
+    entry = entry_of("projects/shop/handoffs/a.md", parse_page(session.handoff.read_text()), 0)
 
     assert entry.summary == "Totals now round half up."
 

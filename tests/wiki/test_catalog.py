@@ -1,24 +1,32 @@
 """What each turn asks of the catalogue must not read the whole project."""
 
+import os
+
 import pytest
 
 from memwiki.handoffs.offers import list_handoffs
 from memwiki.publish.reader import Reader
 from memwiki.publish.site import open_snapshot
 from memwiki.publish.spaces import Space
-from memwiki.wiki.catalog import TROUBLED
+from memwiki.wiki.catalog import Only, Order
+from memwiki.wiki.kinds import LISTED
 
 SCOPE = "projects/shop-0123abcd"
 
 
 def pages_where(condition):
     space = Space("shop", (SCOPE,))
-    return lambda it: Reader(it).select(space, where=condition, order="updated DESC, path", limit=9)
+    return lambda snapshot: Reader(snapshot).pages(
+        space, LISTED, condition, order=Order.NEWEST, limit=9
+    )
 
 
 @pytest.mark.parametrize(
     "ask",
-    [lambda it: list_handoffs(it.catalog, [SCOPE], 5), *map(pages_where, ["pinned", TROUBLED])],
+    [
+        lambda snapshot: list_handoffs(snapshot.catalog, [SCOPE], 5),
+        *map(pages_where, [Only.PINNED, Only.TROUBLED]),
+    ],
     ids=["handoffs", "pinned", "troubled"],
 )
 def test_ten_times_the_sessions_take_no_more_steps(home, ask):
@@ -27,7 +35,8 @@ def test_ten_times_the_sessions_take_no_more_steps(home, ask):
 
     def steps_among(sessions):
         for number in range(sessions):
-            (folder / f"2026-01-05-codex-{number:012x}.md").write_text("# Work\n")
+            (file := folder / f"2026-01-05-codex-{number:012x}.md").write_text("# Work\n")
+            os.utime(file, (10**9 + number,) * 2)  # pages of the same moment would all be sorted
         steps = []
         with open_snapshot(home, home.cache) as snapshot:
             snapshot.catalog._sql.rollback()

@@ -230,9 +230,10 @@ class Queries:
 def _within(scopes: Names, kinds: Names, *, by_kind: bool = True) -> tuple[str, list[Any]]:
     where = "1" if scopes is None else f"scope IN ({marks(scopes)})"
     if kinds is not None:
-        # Spelt out, because SQLite uses a partial index only for a literal.
+        # SQLite uses the index on handoffs only for `kind = 'handoff'`: no placeholder, no IN.
         spelt = ", ".join(f"'{KINDS[kind].name}'" for kind in kinds)
-        where += f" AND {'' if by_kind else '+'}kind IN ({spelt})"
+        test = f"= {spelt}" if len(kinds) == 1 else f"IN ({spelt})"
+        where += f" AND {'' if by_kind else '+'}kind {test}"
     return where, list(scopes or ())
 
 
