@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format
+.PHONY: run test test-quick lint format
 
 # Offer the set-up until someone at a terminal has answered, then compile, watch and serve the wiki.
 run: $(VENV)/.installed
@@ -12,6 +12,16 @@ run: $(VENV)/.installed
 # For example: make test ARGS="tests/hooks -k redaction"
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
+
+# Under a minute on two cores: nothing here needs an agent client, a browser or a stress run.
+QUICK := $(addprefix tests/, sessions handoffs text \
+	hooks/test_capture.py hooks/test_commands.py hooks/test_redaction.py \
+	hooks/agents/test_payloads.py hooks/agents/test_recordings.py \
+	wiki/test_catalog.py wiki/test_pages.py search/test_search.py sync/test_merge.py \
+	release/test_interface.py release/test_stored_data.py)
+
+test-quick:
+	@$(MAKE) --no-print-directory test ARGS="$(QUICK) -m 'not stress' $(ARGS)"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

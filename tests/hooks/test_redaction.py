@@ -330,6 +330,7 @@ HOSTILE = [
 ]
 
 
+@pytest.mark.stress
 def test_hostile_text_takes_no_more_than_linear_time():
     # Ten times the usual window, where one quadratic rule would take many minutes.
     program = textwrap.dedent("""
