@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memwiki_hooks import agents
-from tests.agents.test_payloads import stored
+from tests.hooks.agents.test_payloads import stored
 from tests.support.clients.base import NODE
 from tests.support.sessions import run
 from tests.support.tools import missing

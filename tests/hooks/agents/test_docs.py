@@ -2,14 +2,14 @@ import re
 import subprocess
 
 from memwiki_hooks import agents
-from tests.agents.matrix import PAGE, current_page
+from tests.hooks.agents.matrix import PAGE, current_page
 from tests.support.clients import CLIENTS, FURTHER_CLIENTS
 from tests.support.sessions import run
 from tests.support.tools import REPOSITORY
 
 
 def test_the_matrix_is_current():
-    assert PAGE.read_text("utf-8") == current_page(), "run `python -m tests.agents.matrix`"
+    assert PAGE.read_text("utf-8") == current_page(), "run `python -m tests.hooks.agents.matrix`"
 
 
 def test_an_agent_claims_a_version_only_if_that_one_is_installed_and_run():

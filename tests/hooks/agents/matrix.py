@@ -1,4 +1,4 @@
-"""The support matrix in the docs. `python -m tests.agents.matrix` rewrites it."""
+"""The support matrix in the docs. `python -m tests.hooks.agents.matrix` rewrites it."""
 
 import os
 import re
