@@ -53,10 +53,14 @@ def scratch_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(user_home)
 
 
-@pytest.fixture
-def patient_start(monkeypatch):
-    """A starting session waits for its catch-up, however busy the machine is."""
-    monkeypatch.setattr("memwiki_hooks.briefing.start.CATCH_UP_SECONDS", 60)
+@pytest.fixture(autouse=True)
+def patient_start(request, monkeypatch):
+    """A start in this process waits for its catch-up, however busy the machine is.
+
+    Tests with a silent bucket are about that time limit, and keep it.
+    """
+    if "silent_bucket" not in request.fixturenames:
+        monkeypatch.setattr("memwiki_hooks.briefing.start.CATCH_UP_SECONDS", 60)
 
 
 @pytest.fixture

@@ -105,7 +105,6 @@ def test_a_disk_that_takes_no_more_says_so_and_loses_nothing(shop, tmp_path, fau
     [b"", b"\x00" * 5000, b'{"cut', b"[1]", b'{"other": 1}', b"7"],
     ids=lambda it: repr(it[:6]),
 )
-@pytest.mark.usefixtures("patient_start")
 def test_damaged_state_and_caches_heal(shop, home, damage):
     (shop / ".memwiki.toml").write_text('exclude = ["secrets/"]')
     session = Session(shop)

@@ -45,7 +45,6 @@ def test_many_turn_ends_start_one_compile_and_a_killed_one_blocks_nothing(shop, 
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.usefixtures("patient_start")
 def test_a_python_that_cannot_spawn_a_new_session_still_briefs(shop, monkeypatch):
     monkeypatch.setattr(os, "posix_spawn", mock.Mock(side_effect=NotImplementedError))
     Session(shop).work("port the CSV exporter")
