@@ -318,6 +318,15 @@ def test_a_command_that_changes_something_is_work(session):
     assert not parse_page(session.handoff.read_text()).flag("minor")
 
 
+@pytest.mark.parametrize(("tool", "is_minor"), [("Grep", True), ("mcp__db__migrate", False)])
+def test_an_unknown_tool_is_work_unless_its_name_says_that_it_looks(session, tool, is_minor):
+    session.prompt("see to the orders table")
+    session.tool(tool)
+    session.stop("There it is.")
+
+    assert parse_page(session.handoff.read_text()).flag("minor") == is_minor
+
+
 def test_a_headless_one_shot_is_minor_and_a_long_talk_is_work(shop, monkeypatch):
     talk, one_shot = Session(shop), Session(shop)
     for question in ("Queue or cron?", "What if a job dies?", "And the retries?"):

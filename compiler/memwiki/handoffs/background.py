@@ -13,7 +13,7 @@ _CURRENT_IN_0_1 = "Current request"
 REQUESTS = (Heading.GOAL, Heading.CONSTRAINTS, Heading.CURRENT, _CURRENT_IN_0_1)
 _LASTING = (*REQUESTS, Heading.DECISIONS, Heading.REFUSED, Heading.DEAD_ENDS)
 _RECORDS = (Heading.CHECKS, Heading.FILES, Heading.COMMITS)
-_PRESENT = (Heading.OPEN, Heading.ANSWER, Heading.STANDING, Heading.NEXT)
+_PRESENT = (Heading.OPEN, Heading.ANSWER, Heading.FULLER, Heading.STANDING, Heading.NEXT)
 _FIRST_ANCESTORS, _LAST_ANCESTORS = 2, 5
 _LARGEST_WRITTEN = 1500
 

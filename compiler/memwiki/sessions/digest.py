@@ -24,6 +24,7 @@ _SHORT_REPLY, _BARE_REPLY = 100, 30  # characters
 _LONGEST_QUESTION = 300
 _CHOICE = re.compile(r"(?i)\W*(?:\w+ )?\(?([1-9]|[a-d])\)?\W*")
 _UNANSWERED: dict[str, State] = {"interrupt": "interrupted", "error": "error", "": "unfinished"}
+_LOOKING_TOOL = re.compile(r"(?i)grep|glob|search|find|fetch|read|list|query|^ls$")
 _LOOKING = frozenset(
     "cat cd echo find git gh grep head jq ls nl pwd rg sed sort stat tail tree wc which".split()
 )
@@ -223,6 +224,8 @@ def _is_throwaway(turns: list[Turn]) -> bool:
 
 
 def _only_looks(call: Observation) -> bool:
+    if "command" not in call:
+        return call.get("action") == "read" or bool(_LOOKING_TOOL.search(call.get("tool", "")))
     programs = {words[0] for words in simple_commands(call.get("command", ""))}
     changes_git = not {"commits", "messages", "pushed", "pull_request"}.isdisjoint(call)
     return ("checks" in call or programs <= _LOOKING) and not changes_git
