@@ -6,8 +6,8 @@ FOLDER holds transcripts and `labels.json`, which maps each file's name to its f
 `{"kind": "constraint", "any": [["token", "token"], ["other wording"]]}`. A fact is recalled when
 every token of one list occurs in the handoff, ignoring case, spacing, backticks and asterisks.
 
-The history folder holds `sessions/ID.jsonl.gz` and `knowledge.json`, whose `titles` give a `session`
-and a regular expression that its `title` must match.
+The history folder holds `sessions/ID.jsonl.gz` and `knowledge.json`, whose `titles` give a
+`session` and a regular expression that its `title` must match.
 """
 
 import argparse

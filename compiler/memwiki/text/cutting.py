@@ -118,7 +118,7 @@ def shorten(text: str, limit: int = LONGEST_SENTENCE) -> str:
 
 
 def without_links(text: str) -> str:
-    """A link to a file gives its label and line. An address stays, since it cannot be found again."""
+    """A link to a file gives its label and line. An address stays, as nothing else has it."""
 
     def label_of(link: re.Match[str]) -> str:
         label, target = link.groups()
