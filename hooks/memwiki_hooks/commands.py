@@ -151,7 +151,7 @@ def _operands(words: list[str]) -> list[str]:
 
 def _checks_in_container(operands: list[str]) -> bool:
     # After the verb and any mounts comes the container's name, and then its command.
-    verb, *rest = [it for it in operands if it != "compose" and ":/" not in it] or [""]
+    verb, *rest = [word for word in operands if word != "compose" and ":/" not in word] or [""]
     return verb in ("run", "exec") and _is_check(rest[1:])
 
 
@@ -165,7 +165,10 @@ def _runs_check(runner: str, targets: list[str]) -> bool:
 
 def _names_check(name: str) -> bool:
     """Whether one of the words of `run_tests.sh`, `test:unit` or `testDebug` says so."""
-    spaced = (f" {it.lower()}" if it.isupper() else it if it.isalnum() else " " for it in name)
+    spaced = (
+        f" {letter.lower()}" if letter.isupper() else letter if letter.isalnum() else " "
+        for letter in name
+    )
     return not _CHECK_WORDS.isdisjoint("".join(spaced).split())
 
 

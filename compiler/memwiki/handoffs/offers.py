@@ -211,7 +211,7 @@ class _States:
     """Works out handoffs' states from the catalogue and from what was fetched."""
 
     catalog: Catalog
-    times: dict[str, float]  # of the handoffs whose own date cannot be believed
+    times: dict[str, float]  # of the handoffs whose own date lies in the future
     feedback: list[Record]  # fetched
     copies: dict[str, Entry] = field(default_factory=dict)  # fetched
 

@@ -91,7 +91,7 @@ class Ledger:
                 if line.startswith(_OBSERVATION):
                     ledger._remember(line)
                 elif line.startswith(_CURSOR):
-                    ledger.cursors |= {it["cursor"]: it["offset"] for it in _parse([line])}
+                    ledger.cursors |= {row["cursor"]: row["offset"] for row in _parse([line])}
         return ledger
 
     @property

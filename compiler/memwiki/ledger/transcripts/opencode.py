@@ -56,7 +56,9 @@ class OpenCodeTranscript(TranscriptFormat):
             self.cwd = string(session, "directory")
         info, parts = mapping(row, "info"), items(row, "parts")
         message = string(info, "id")
-        texts = (it for it in parts if string(it, "type") == "text" and not it.get("synthetic"))
+        texts = (
+            part for part in parts if string(part, "type") == "text" and not part.get("synthetic")
+        )
         text = "\n".join(string(part, "text") for part in texts).strip()
         if info.get("role") == "user":
             yield {"kind": "prompt", "id": message, "text": text}
@@ -95,7 +97,7 @@ def _exports(database: sqlite3.Connection) -> Iterator[Json]:
         query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
         parts = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
         messages = [
-            {"info": it, "parts": records(parts, it["id"])} for it in records(query, session)
+            {"info": info, "parts": records(parts, info["id"])} for info in records(query, session)
         ]
         info = {"id": session, "parentID": parent, "directory": directory}
         yield {"info": info, "messages": messages}
