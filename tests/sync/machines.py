@@ -34,14 +34,11 @@ class Machine:
         self.store = store
 
     def sync(self, after_pull=None, **options):
-        report = exchange(self.home, self.config, after_pull, **{"store": self.store, **options})
-        self.finish_purges()
-        return report
+        return exchange(self.home, self.config, after_pull, **{"store": self.store, **options})
 
     def finish_purges(self):
         """As the pipeline does after a sync: until then, git keeps what the sync overwrote."""
-        has_history = (self.home.wiki / ".git").exists()
-        if has_history and (unfinished := purging.unscrubbed(self.home)).all:
+        if (unfinished := purging.unscrubbed(self.home)).all:
             with Catalog.open(self.home) as catalog:
                 purging.scrub(catalog, unfinished)
 

@@ -183,6 +183,8 @@ def test_neither_a_restore_nor_an_undo_brings_back_purged_text(
     assert laptop.sync(undo=0).restored == DECISIONS[1:]
     holder.sync(decision=Decision.RESTORE)
 
+    laptop.finish_purges()
+    holder.finish_purges()
     everything = laptop.every_byte() + holder.every_byte() + every_byte_in(store)
     assert FILES[NOTES[1]] in holder.files().values()
     assert FILES[DECISIONS[0]] not in everything

@@ -29,6 +29,7 @@ def share(desk, laptop):
 def sync(*machines):
     for machine in machines:
         machine.sync(machine.rebuild_index)
+        machine.finish_purges()
 
 
 def purge(machine, *paths, **options):
@@ -56,6 +57,7 @@ def test_purged_text_and_names_leave_the_bucket_and_every_machine(desk, laptop, 
 
     calls = []
     report = laptop.sync(lambda paths: (calls.append(paths), laptop.rebuild_index()))
+    laptop.finish_purges()
     assert report.pulled == [SECRET, record]
     assert len(calls) == 1
     assert set(report.pulled) <= set(calls[0])
@@ -80,6 +82,7 @@ def test_a_push_that_crosses_the_purge_is_cleaned_and_loses_nothing(desk, laptop
         store, lambda: sync(desk), lambda verb, key: verb == "put" and moment in key
     )
     laptop.sync(laptop.rebuild_index, store=crossed)
+    laptop.finish_purges()
     assert_gone(store, laptop)
     sync(desk)
     assert desk.read("global/kept.md") == "kept\n"

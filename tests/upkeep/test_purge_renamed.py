@@ -83,24 +83,24 @@ def test_a_rename_on_another_machine_saves_nothing(
     store = MemoryStore()
     desk, laptop = Machine(home.root, store=store), Machine(tmp_path / "laptop", store=store)
 
-    def settle(*machines):
+    def sync_and_compile(*machines):
         for machine in machines:
             monkeypatch.setenv("MEMWIKI_HOME", str(machine.home))
             for _ in range(2):
                 machine.sync()
                 compile_()
 
-    settle(desk, laptop)
+    sync_and_compile(desk, laptop)
     there = laptop.home.wiki / page.relative_to(home.wiki)
     there.rename(there.with_name("mine.md"))
     if is_shared_first:
-        settle(laptop)
+        sync_and_compile(laptop)
     monkeypatch.setenv("MEMWIKI_HOME", str(home))
     target = ("--session", session.name) if kind == "session" else ("--path", "notes/a")
     run("purge", *target, "--confirm", folder=shop)
-    settle(desk)
+    sync_and_compile(desk)
     assert marker not in every_byte_in(store) + desk.every_byte()
 
-    settle(laptop, desk)
+    sync_and_compile(laptop, desk)
     assert marker not in every_byte_in(store) + desk.every_byte() + laptop.every_byte()
     assert marker.decode() not in git(laptop.home.wiki, "log", "--all", "--patch")
