@@ -56,7 +56,7 @@ class CodexTranscript(TranscriptFormat):
         elif kind == "event_msg":
             yield from self._event(payload)
         elif kind == "session_meta" or "instructions" in row:
-            self._describe_session(payload or row)
+            self._read_header(payload or row)
         elif kind == "turn_context":
             self.cwd = string(payload, "cwd") or self.cwd
         elif kind == "compacted":
@@ -64,7 +64,7 @@ class CodexTranscript(TranscriptFormat):
         elif kind not in _BOOKKEEPING and "record_type" not in row:
             raise UnknownRow
 
-    def _describe_session(self, meta: Json) -> None:
+    def _read_header(self, meta: Json) -> None:
         if self.session:
             return  # a fork repeats its ancestors' headers
         spawn = mapping(mapping(mapping(meta, "source"), "subagent"), "thread_spawn")
