@@ -50,7 +50,7 @@ def set_up(home: Home, clients: list[Client], *, yes: bool) -> bool:
             else:
                 wanted.append(integration)
         if wanted and not yes:
-            _describe(client, wanted)
+            _show_plan(client, wanted)
             is_unasked = not can_ask
             if is_unasked or not click.confirm("  Install?", default=True):
                 continue
@@ -110,7 +110,7 @@ def _state(integration: Integration) -> State:
     return inspect(integration, works=lambda _: True)  # a trial run would take a process each
 
 
-def _describe(client: Client, integrations: list[Integration]) -> None:
+def _show_plan(client: Client, integrations: list[Integration]) -> None:
     click.echo(f"{client.title}: memwiki would")
     for integration in integrations:
         files = " and ".join(str(part.path) for part in integration.parts)
