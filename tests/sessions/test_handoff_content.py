@@ -310,9 +310,10 @@ def test_a_look_up_is_told_from_work_that_edits_nothing(session, prompt, reads, 
     assert parse_page(session.handoff.read_text()).flag("minor") == is_minor
 
 
-def test_a_command_that_changes_something_is_work(session):
+@pytest.mark.parametrize("command", ["npm install lodash", "sed -i s/4/5/ a.json", "echo 5 >> a"])
+def test_a_command_that_changes_something_is_work(session, command):
     session.prompt("Bump lodash and regenerate the lockfile")
-    session.shell("npm install lodash@latest")
+    session.shell(command)
     session.stop("Bumped.")
 
     assert not parse_page(session.handoff.read_text()).flag("minor")

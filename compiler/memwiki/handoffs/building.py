@@ -150,13 +150,12 @@ def _answer(heading: str, answer: str, note: str) -> _Part:
 
 
 def _notes(facts: Facts) -> Iterator[_Part]:
-    """What the agent found in work that no later turn committed. For reading, the answer tells."""
+    """What the agent found on its way, in work that no later turn has committed."""
     committed = max((commit.turn for commit in facts.commits), default=0)
     findings = [
         finding
         for exchange in facts.exchanges
         if exchange.turn >= max(facts.task_start, committed)
-        and (exchange.has_edits or not exchange.answer)
         for note in exchange.notes[-40:]
         if len(finding := finding_in(note, 320)) > 60 and finding[:60] not in facts.last_words
     ][-12:]

@@ -25,6 +25,7 @@ _LONGEST_QUESTION = 300
 _CHOICE = re.compile(r"(?i)\W*(?:\w+ )?\(?([1-9]|[a-d])\)?\W*")
 _UNANSWERED: dict[str, State] = {"interrupt": "interrupted", "error": "error", "": "unfinished"}
 _LOOKING_TOOL = re.compile(r"(?i)grep|glob|search|find|fetch|read|list|query|^ls$")
+_WRITING = re.compile(r"\s>>? ?(?!/dev/|/tmp/)[\w./]|\bsed -\w*i")
 _LOOKING = frozenset(
     "cat cd echo find git gh grep head jq ls nl pwd rg sed sort stat tail tree wc which".split()
 )
@@ -57,12 +58,13 @@ def digest_turns(events: list[Observation], turns: list[Turn], root: str) -> Dig
     checks, exchanges = last_checks(standing, root), _exchanges(standing)
     task_start, plan, question = _task_start(standing, commits), _plan(standing), _question(last)
     branch, commit = _position(events, root)
+    has_worked = bool(files) or not all(map(_only_looks, calls))
     fallback = titles.from_first_request(exchanges, files)
     boundaries = [event for event in events if event["kind"] in ("start", "prompt", "end")]
     received = (path for event in boundaries for path in event.get("received", []))
     facts = Facts(
         title=titles.title_of(events, plan, pull_requests, commits, fallback, branch),
-        state=_state(last, question, is_failing=bool(files) and _is_failing(checks, commits)),
+        state=_state(last, question, is_failing=has_worked and _is_failing(checks, commits)),
         branch=branch,
         commit=commit,
         asked=last.opening["at"],
@@ -228,4 +230,5 @@ def _only_looks(call: Observation) -> bool:
         return call.get("action") == "read" or bool(_LOOKING_TOOL.search(call.get("tool", "")))
     programs = {words[0] for words in simple_commands(call.get("command", ""))}
     changes_git = not {"commits", "messages", "pushed", "pull_request"}.isdisjoint(call)
-    return ("checks" in call or programs <= _LOOKING) and not changes_git
+    writes = changes_git or ("checks" not in call and _WRITING.search(call["command"]))
+    return ("checks" in call or programs <= _LOOKING) and not writes
