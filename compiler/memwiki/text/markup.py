@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from memwiki.text.cutting import LIST_MARK, without_links
 from memwiki.text.extensions import CALLOUT, TASK_BOX, table_cells, table_row
@@ -32,6 +33,7 @@ def fenced(text: str, language: str = "text") -> str:
     return f"{ticks}{language}\n{_without_marks(text)}\n{ticks}"
 
 
+@lru_cache(maxsize=128)  # a handoff tries each line at several lengths, which often are the same
 def as_text(text: str, *, keep_emphasis: bool = False) -> str:
     """One line. A word that Markdown would act on is set as code, which needs no backslashes."""
     line = _without_marks(one_line(text))
@@ -145,7 +147,7 @@ def _inert(text: str) -> str:
         edges = _EDGES.fullmatch(written) if _is_markup(written) else None
         return f"{edges[1]}{code(edges[2])}{edges[3]}" if edges else written
 
-    return " ".join(map(word, text.split(" ")))
+    return " ".join(map(word, text.split(" "))) if _is_markup(text) else text
 
 
 def _is_markup(text: str) -> bool:
